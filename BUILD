@@ -1,0 +1,5 @@
+alias(
+    name = "clweave",
+    actual = "//runtime/api",
+    visibility = ["//visibility:public"],
+)

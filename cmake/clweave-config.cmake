@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(OpenCL)
+find_dependency(TBB)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/clweave-targets.cmake)

@@ -1,0 +1,83 @@
+// Launch arguments with their C++ types turned into data. Not for direct use.
+#pragma once
+
+#include <clweave/access.h>
+#include <clweave/buffer.h>
+#include <clweave/value_type.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+namespace clweave::detail {
+
+/// What the compiler knows about an argument. The kind also says what its address points to.
+struct ArgumentType {
+  enum class Kind : std::uint8_t {
+    value,
+    buffer,  ///< A `BufferView`.
+    null_pointer,
+    local,  ///< The count.
+  };
+
+  Kind kind;
+  AccessMode mode = AccessMode::unused;
+  ValueType type = {};
+};
+
+/// The arguments of one call. The types have static storage, so their address identifies them.
+struct Arguments {
+  std::span<const ArgumentType> types;
+  const void* const* addresses;
+};
+
+template <class T>
+struct ArgumentTraits {
+  static_assert(!std::is_pointer_v<T> && !std::is_array_v<T> && !std::is_null_pointer_v<T>,
+                "a kernel cannot reach host memory: upload the data to a Buffer");
+  static_assert(std::is_trivially_copyable_v<T>,
+                "a by-value argument is a number or a plain struct");
+  static constexpr ArgumentType kType{.kind = ArgumentType::Kind::value,
+                                      .type = value_type_of<T>()};
+  static const void* address(const T& value) { return &value; }
+};
+
+template <class T>
+struct ArgumentTraits<Buffer<T>> : ArgumentTraits<T> {
+  static_assert(sizeof(T) == 0,
+                "say what the kernel does with the buffer: read(b), write(b), read_write(b), "
+                "overwrite(b) or unused(b)");
+  static const void* address(const Buffer<T>& buffer);
+};
+
+template <class T, AccessMode Mode>
+struct ArgumentTraits<Access<T, Mode>> {
+  static constexpr ArgumentType kType{ArgumentType::Kind::buffer, Mode, value_type_of<T>()};
+  static const void* address(const Access<T, Mode>& access) { return &access.buffer.view(); }
+};
+
+template <class T>
+struct ArgumentTraits<Local<T>> {
+  static constexpr ArgumentType kType{.kind = ArgumentType::Kind::local,
+                                      .type = value_type_of<T>()};
+  static const void* address(const Local<T>& local) { return &local.count; }
+};
+
+template <>
+struct ArgumentTraits<NullPointer> {
+  static constexpr ArgumentType kType{ArgumentType::Kind::null_pointer};
+  static const void* address(const NullPointer& /*null*/) { return nullptr; }
+};
+
+template <class... Given>
+inline constexpr std::array<ArgumentType, sizeof...(Given)> kArgumentTypes{
+    ArgumentTraits<Given>::kType...};
+
+template <class... Given>
+std::array<const void*, sizeof...(Given)> addresses_of(const Given&... given) {
+  return {ArgumentTraits<Given>::address(given)...};
+}
+
+}  // namespace clweave::detail

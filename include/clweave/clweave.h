@@ -1,0 +1,13 @@
+// The whole public API.
+#pragma once
+
+#include <clweave/access.h>
+#include <clweave/buffer.h>
+#include <clweave/counters.h>
+#include <clweave/error.h>
+#include <clweave/future.h>
+#include <clweave/kernel.h>
+#include <clweave/options.h>
+#include <clweave/program.h>
+#include <clweave/range.h>
+#include <clweave/runtime.h>

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace clweave {
+
+/// What a runtime has asked of the driver since it was created.
+struct Counters {
+  std::uint64_t launches = 0;
+  std::uint64_t queues = 0;
+  std::uint64_t events = 0;
+  /// Entries in event wait lists. On in-order queues, each is a wait for another queue.
+  std::uint64_t waits = 0;
+  /// Blocks of device memory created, and taken from the pool instead.
+  std::uint64_t allocations = 0;
+  std::uint64_t pool_hits = 0;
+};
+
+}  // namespace clweave

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace clweave {
+
+/// How tasks are put onto OpenCL queues. Results are the same under all of them.
+enum class Mapping {
+  automatic,           ///< The faster of the last two on this driver.
+  serial,              ///< One in-order queue, in program order.
+  in_order_queues,     ///< A queue for each chain, and events only between chains.
+  out_of_order_queue,  ///< One out-of-order queue, with minimal wait lists.
+};
+
+inline constexpr std::array kMappings{Mapping::automatic, Mapping::serial, Mapping::in_order_queues,
+                                      Mapping::out_of_order_queue};
+
+/// The enumerator's name, which is also its value in CLWEAVE_MAPPING.
+constexpr std::string_view name_of(Mapping mapping) {
+  switch (mapping) {
+    case Mapping::automatic:
+      return "automatic";
+    case Mapping::serial:
+      return "serial";
+    case Mapping::in_order_queues:
+      return "in_order_queues";
+    case Mapping::out_of_order_queue:
+      return "out_of_order_queue";
+  }
+  return {};
+}
+
+struct Options {
+  /// "gpu", "cpu", "all", or part of a device's or platform's name. The best match is used, a GPU
+  /// before a CPU. If empty, CLWEAVE_DEVICES is read.
+  std::string devices;
+  /// If automatic, CLWEAVE_MAPPING is read.
+  Mapping mapping = Mapping::automatic;
+  /// Keep the latest 10,000 tasks for `dump_dot`, instead of the first 1,000.
+  bool trace = false;
+};
+
+}  // namespace clweave

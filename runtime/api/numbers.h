@@ -1,0 +1,27 @@
+#pragma once
+
+#include <clweave/value_type.h>
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace clweave::api {
+
+/// The bytes of the same number as a `to`, at the start of the word. Floating types round to the
+/// nearest. Empty if the number is out of range, or has a fraction that an integer would lose.
+std::optional<std::uint64_t> convert_number(const void* number, detail::ValueType from,
+                                            detail::ValueType to);
+
+std::string number_text(const void* number, detail::ValueType type);
+
+/// How many bits the absolute value of a converted integer takes.
+inline unsigned bit_width_of(std::uint64_t word, detail::ValueType type) {
+  const unsigned unused = 64 - 8 * type.size;
+  const bool is_negative =
+      type.kind == detail::NumberKind::signed_integer && word << unused >> 63 != 0;
+  return std::bit_width(is_negative ? ~word << unused >> unused : word);
+}
+
+}  // namespace clweave::api

@@ -1,0 +1,46 @@
+#include "runtime/api/settings.h"
+
+#include <clweave/error.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace clweave::api {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one
+  return value != nullptr ? value : "";
+}
+
+Mapping parse_mapping(const std::string& text) {
+  if (text.empty()) return Mapping::automatic;
+  std::string names;
+  for (const Mapping mapping : kMappings) {
+    if (text == name_of(mapping)) return mapping;
+    names += (names.empty() ? "" : ", ") + std::string(name_of(mapping));
+  }
+  throw Error("CLWEAVE_MAPPING is \"" + text + "\"; expected one of " + names);
+}
+
+}  // namespace
+
+Settings::Settings(const Options& options) : Options(options), dot_path(variable("CLWEAVE_DOT")) {
+  if (devices.empty()) devices = variable("CLWEAVE_DEVICES");
+  if (mapping == Mapping::automatic) mapping = parse_mapping(variable("CLWEAVE_MAPPING"));
+}
+
+Mapping mapping_for(const opencl::Device& device, Mapping wanted) {
+  if (wanted == Mapping::automatic) {
+    return device.has_out_of_order_queue && device.quirks.prefers_out_of_order
+               ? Mapping::out_of_order_queue
+               : Mapping::in_order_queues;
+  }
+  if (wanted == Mapping::out_of_order_queue && !device.has_out_of_order_queue) {
+    throw Error(device.name + " has no out-of-order queue; use Mapping::automatic",
+                CL_INVALID_QUEUE_PROPERTIES);
+  }
+  return wanted;
+}
+
+}  // namespace clweave::api

@@ -1,0 +1,122 @@
+#include "runtime/api/signature_check.h"
+
+#include <ostream>
+#include <string>
+
+#include "runtime/api/misuse.h"
+#include "runtime/api/numbers.h"
+#include "runtime/opencl/number_types.h"
+
+namespace clweave::api {
+namespace {
+
+using detail::ArgumentType;
+using detail::NumberKind;
+using detail::ValueType;
+using opencl::Parameter;
+
+std::string describe(const ArgumentType& given, const void* address) {
+  const std::string type = opencl::describe(given.type);
+  switch (given.kind) {
+    case ArgumentType::Kind::value:
+      return given.type.is_number() ? type + " " + number_text(address, given.type) : type;
+    case ArgumentType::Kind::buffer: {
+      const auto& record = static_cast<const detail::BufferView*>(address)->record;
+      return record ? "buffer \"" + record->name + "\" of " + type : "an empty buffer handle";
+    }
+    case ArgumentType::Kind::null_pointer:
+      return "unused()";
+    case ArgumentType::Kind::local:
+      return "local memory of " + type;
+  }
+  return {};
+}
+
+std::string expectation(const Parameter& parameter) {
+  const std::string type = parameter.type.size == 0 ? "any type" : opencl::describe(parameter.type);
+  switch (parameter.kind) {
+    case Parameter::Kind::value:
+      return parameter.type.size == 0 ? "a struct" : type;
+    case Parameter::Kind::local:
+      return "local<T>(count) of " + type;
+    case Parameter::Kind::image:
+    case Parameter::Kind::sampler:
+      return "an image or a sampler, which this version cannot pass";
+    default:
+      return "a buffer of " + type;
+  }
+}
+
+// Vectors and their numbers may stand for each other, as when a kernel reads floats four at a time.
+bool elements_agree(ValueType given, ValueType wanted) {
+  if (wanted.size == 0) return true;
+  if (given.kind == NumberKind::none || wanted.kind == NumberKind::none) {
+    return given.size == wanted.size;
+  }
+  // The host has no half type: cl_half is a 16-bit unsigned integer.
+  const bool is_half = wanted.kind == NumberKind::floating && wanted.number_size == 2 &&
+                       given.kind == NumberKind::unsigned_integer;
+  return given.number_size == wanted.number_size &&
+         (given.kind == wanted.kind || given.kind == NumberKind::byte || is_half);
+}
+
+// A number is converted to any other. Everything else is copied, so it must be the same.
+bool values_agree(ValueType given, ValueType wanted) {
+  if (given.is_number() || wanted.is_number()) return given.is_number() && wanted.is_number();
+  return wanted.size == 0 || (given.size == wanted.size && elements_agree(given, wanted));
+}
+
+bool agree(const ArgumentType& given, const Parameter& wanted) {
+  switch (wanted.kind) {
+    case Parameter::Kind::unknown:
+      return true;
+    case Parameter::Kind::value:
+      return given.kind == ArgumentType::Kind::value && values_agree(given.type, wanted.type);
+    case Parameter::Kind::global:
+    case Parameter::Kind::constant:
+      return given.kind == ArgumentType::Kind::null_pointer ||
+             (given.kind == ArgumentType::Kind::buffer && elements_agree(given.type, wanted.type));
+    case Parameter::Kind::local:
+      return given.kind == ArgumentType::Kind::local && elements_agree(given.type, wanted.type);
+    case Parameter::Kind::image:
+    case Parameter::Kind::sampler:
+      return false;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Position& position) {
+  const Parameter& parameter = position.signature.parameters[position.index];
+  out << position.signature.name << ", argument " << position.index + 1;
+  if (parameter.kind == Parameter::Kind::unknown) return out;
+  out << " (";
+  if (parameter.kind == Parameter::Kind::global) out << "global ";
+  if (parameter.kind == Parameter::Kind::global && parameter.is_read_only) out << "const ";
+  if (parameter.kind == Parameter::Kind::constant) out << "constant ";
+  if (parameter.kind == Parameter::Kind::local) out << "local ";
+  return out << parameter.type_name << ' ' << parameter.name << ')';
+}
+
+void check_signature(const opencl::Signature& signature, const detail::Arguments& arguments) {
+  if (arguments.types.size() != signature.parameters.size()) {
+    misuse(signature.name, ": expected ", signature.parameters.size(), " arguments, got ",
+           arguments.types.size());
+  }
+  for (std::size_t index = 0; index < arguments.types.size(); ++index) {
+    const ArgumentType& given = arguments.types[index];
+    const Parameter& wanted = signature.parameters[index];
+    const Position position{signature, index};
+    if (!agree(given, wanted)) {
+      misuse(position, ": expected ", expectation(wanted), ", got ",
+             describe(given, arguments.addresses[index]));
+    }
+    if (writes(given.mode) && wanted.is_read_only) {
+      misuse(position, ": expected read(...), as the kernel cannot write here, got a write of ",
+             describe(given, arguments.addresses[index]));
+    }
+  }
+}
+
+}  // namespace clweave::api

@@ -1,0 +1,14 @@
+load("//bazel:rules.bzl", "clweave_layer")
+
+clweave_layer(
+    name = "exec",
+    used_by = ["api"],
+    deps = [
+        "//bazel:tbb",
+        "//runtime/graph",
+        "//runtime/inspect",
+        "//runtime/memory",
+        "//runtime/opencl",
+        "//runtime/plan",
+    ],
+)

@@ -1,0 +1,155 @@
+#include "runtime/exec/event_pool.h"
+
+#include <clweave/error.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace clweave::exec {
+namespace {
+
+constexpr std::size_t kUsualBatch = 1024;
+// Light tasks get this much on top of twice their share, for the whims of the scheduler.
+constexpr std::chrono::milliseconds kGrace(2);
+
+}  // namespace
+
+EventPool::EventPool(std::size_t lanes, const opencl::Quirks& quirks) : quirks_(quirks) {
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    lanes_.push_back({std::pmr::deque<Record>(memory_.resource())});
+  }
+  batch_.reserve(kUsualBatch);
+  samples_.reserve(kUsualBatch);
+}
+
+void EventPool::add(plan::Stamp stamp, opencl::Event event, Watch watch) {
+  bytes_in_flight_ += watch.bytes;
+  const std::scoped_lock lock(mutex_);
+  lanes_[stamp.lane].records.push_back({stamp, std::move(event), std::move(watch)});
+  if (stamp.lane >= lanes_in_use_) lanes_in_use_ = stamp.lane + 1;
+}
+
+opencl::Event EventPool::find(plan::Stamp stamp) {
+  const std::scoped_lock lock(mutex_);
+  const Lane& lane = lanes_[stamp.lane];
+  if (stamp.sequence <= lane.finished) return {};
+  return std::ranges::partition_point(
+             lane.records,
+             [&](const Record& record) { return record.stamp.sequence < stamp.sequence; })
+      ->event;
+}
+
+void EventPool::wait_for(plan::Stamp stamp) { opencl::wait_for(find(stamp)(), quirks_); }
+
+void EventPool::retire() {
+  const std::scoped_lock retiring(retire_mutex_);
+  collect_finished();
+  if (batch_.empty()) return;
+  // Some drivers let the dependant of a failed command succeed. Its cause may be on a lane that was
+  // polled earlier, so look again before calling a result good.
+  const auto has_result = [](const Record& record) { return bool(record.watch.on_finished); };
+  if (std::ranges::any_of(batch_, has_result)) collect_finished();
+  deliver_batch();
+  batch_.clear();
+}
+
+void EventPool::collect_finished() {
+  for (std::size_t lane = 0; lane < lanes_in_use_; ++lane) {
+    while (collect_front(lanes_[lane])) {
+    }
+  }
+}
+
+bool EventPool::collect_front(Lane& lane) {
+  std::unique_lock lock(mutex_);
+  if (lane.records.empty()) return false;
+  Record& record = lane.records.front();  // Stays put, as only this thread removes records.
+  const bool is_condemned = record.cause != nullptr;
+  lock.unlock();
+
+  const cl_int status = opencl::status_of(record.event());
+  if (status > CL_COMPLETE) {
+    watch_deadline(record);
+    return false;
+  }
+  if (status < CL_COMPLETE && !is_condemned) raise_fault(status);
+
+  lock.lock();
+  lane.finished = record.stamp.sequence;
+  batch_.push_back(std::move(record));
+  lane.records.pop_front();
+  return true;
+}
+
+// A kernel that was light can turn heavy with its data. Its run of tasks then overstays.
+void EventPool::watch_deadline(Record& record) {
+  if (record.watch.light_run == 0) return;
+  const auto now = Clock::now();
+  if (!record.deadline) {
+    record.deadline = now + kGrace + 2 * plan::kLightBelow * record.watch.light_run;
+  } else if (now > *record.deadline) {
+    record.watch.light_run = 0;
+    const std::scoped_lock lock(mutex_);
+    ++surprises_;
+    has_news_ = true;
+  }
+}
+
+void EventPool::deliver_batch() {
+  std::unique_lock lock(mutex_);
+  const Cause fault = fault_.cause;
+  lock.unlock();
+
+  for (Record& record : batch_) {
+    Watch& watch = record.watch;
+    if (watch.on_finished) {
+      opencl::wait_for(record.event(), quirks_);  // A status alone does not make memory visible.
+      watch.on_finished(first_of(record.cause, fault));
+    }
+    if (watch.bytes != 0) bytes_in_flight_ -= watch.bytes;
+    if (!watch.sample.kernel) continue;
+    if (const auto duration = opencl::duration_of(record.event())) {
+      watch.sample.duration = *duration;
+      const std::scoped_lock adding(mutex_);
+      samples_.push_back(std::move(watch.sample));
+    }
+  }
+
+  lock.lock();
+  for (Record& record : batch_) lanes_[record.stamp.lane].reported = record.stamp.sequence;
+  has_news_ = true;
+}
+
+void EventPool::take_news(News& news) {
+  const std::scoped_lock lock(mutex_);
+  has_news_ = false;
+  news.finished.clear();
+  for (plan::LaneId lane = 0; lane < lanes_in_use_; ++lane) {
+    news.finished.push_back({lane, lanes_[lane].reported});
+  }
+  news.samples.swap(samples_);
+  news.surprises = surprises_;
+  news.has_fault = fault_.cause != nullptr;
+}
+
+void EventPool::raise_fault(cl_int status) {
+  const std::scoped_lock lock(mutex_);
+  if (fault_.cause) return;
+  try {
+    opencl::fail(status, "a command on the device");
+  } catch (const Error&) {
+    fault_.cause = std::make_shared<Failure>(std::current_exception());
+  }
+  for (const Lane& lane : lanes_) fault_.last_good.push_back(lane.reported);
+  has_news_ = true;
+}
+
+EventPool::Fault EventPool::take_fault() {
+  const std::scoped_lock lock(retire_mutex_, mutex_);
+  for (Lane& lane : lanes_) {
+    for (Record& record : lane.records) record.cause = first_of(record.cause, fault_.cause);
+  }
+  return std::exchange(fault_, {});
+}
+
+}  // namespace clweave::exec

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <memory_resource>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/exec/failure.h"
+#include "runtime/exec/program_record.h"
+#include "runtime/opencl/event.h"
+#include "runtime/plan/recycling_memory.h"
+#include "runtime/plan/stamp.h"
+
+namespace clweave::exec {
+
+/// A launch whose running time is wanted.
+struct Sample {
+  std::shared_ptr<KernelRecord> kernel;
+  plan::Magnitude magnitude = 0;
+  plan::Duration duration{};
+};
+
+/// What the host wants from an event.
+struct Watch {
+  /// Runs on whichever thread retires the event.
+  std::function<void(const Cause&)> on_finished;
+  /// Host memory that is tied up until then.
+  std::size_t bytes = 0;
+  Sample sample;
+  /// As `plan::Lane` has it.
+  unsigned light_run = 0;
+};
+
+/// The events in flight, by lane. Retiring one retires all the tasks before it on its lane. Any
+/// thread may retire. The pool has locks of its own, so that doing so never holds up a launch.
+class EventPool {
+ public:
+  /// What has happened since the last look.
+  struct News {
+    std::vector<plan::Stamp> finished;
+    std::vector<Sample> samples;
+    std::uint32_t surprises = 0;
+    bool has_fault = false;
+  };
+
+  /// A failure on the device.
+  struct Fault {
+    Cause cause;
+    /// By lane, the last task known to have finished before it.
+    std::vector<plan::Sequence> last_good;
+  };
+
+  EventPool(std::size_t lanes, const opencl::Quirks& quirks);
+
+  /// Stamps on a lane come in order.
+  void add(plan::Stamp stamp, opencl::Event event, Watch watch);
+  /// The first event at or after the stamp. Null if that has been retired.
+  opencl::Event find(plan::Stamp stamp);
+  /// Blocks until the stamp's task has finished. It must be covered by a flushed event.
+  void wait_for(plan::Stamp stamp);
+  /// Takes note of finished events, releases them together and recycles their records.
+  void retire();
+
+  [[nodiscard]] bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
+  void take_news(News& news);
+  [[nodiscard]] std::size_t bytes_in_flight() const { return bytes_in_flight_; }
+
+  /// From now until `take_fault`, every event counts as failed.
+  void raise_fault(cl_int status);
+  /// Events still in flight stay failed. Call it only after news of a fault.
+  Fault take_fault();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Record {
+    plan::Stamp stamp;
+    opencl::Event event;
+    Watch watch;
+    Cause cause = nullptr;
+    std::optional<Clock::time_point> deadline = std::nullopt;
+  };
+
+  struct Lane {
+    std::pmr::deque<Record> records;
+    plan::Sequence finished = 0;
+    plan::Sequence reported = 0;
+  };
+
+  void collect_finished();
+  bool collect_front(Lane& lane);
+  void watch_deadline(Record& record);
+  void deliver_batch();
+
+  opencl::Quirks quirks_;
+
+  // Held for a whole `retire`, and taken first.
+  std::mutex retire_mutex_;
+  std::vector<Record> batch_;
+
+  // Never held over a call that may block.
+  std::mutex mutex_;
+  plan::RecyclingMemory memory_;
+  std::deque<Lane> lanes_;
+  std::vector<Sample> samples_;
+  std::uint32_t surprises_ = 0;
+  Fault fault_;
+
+  std::atomic<std::size_t> lanes_in_use_ = 0;
+  std::atomic<std::size_t> bytes_in_flight_ = 0;
+  // Read at every launch, so kept off the cache lines that retiring writes.
+  alignas(64) std::atomic<bool> has_news_ = false;
+};
+
+}  // namespace clweave::exec

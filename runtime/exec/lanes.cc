@@ -1,0 +1,185 @@
+#include "runtime/exec/lanes.h"
+
+#include <clweave/error.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+namespace clweave::exec {
+namespace {
+
+constexpr std::size_t kMostTasksInFlight = 8192;
+constexpr std::chrono::microseconds kNapWhenFull(400);
+
+plan::LaneLimits limits_for(const opencl::Device& device, Mapping mapping) {
+  if (mapping == Mapping::serial) return {1, 0};
+  if (mapping == Mapping::out_of_order_queue) return {Lanes::kMostLanes, 0};  // No queue each.
+  // One-group kernels fill a device at one for each compute unit. An H100 runs 128 at once.
+  return {std::clamp<std::size_t>(device.compute_units, 32, 128), 8};
+}
+
+}  // namespace
+
+Lanes::Lanes(const opencl::Device& device, Mapping mapping)
+    : device_(device),
+      mapping_(mapping),
+      limits_(limits_for(device, mapping)),
+      most_tasks_(in_order() ? kMostTasksInFlight
+                             : std::min(kMostTasksInFlight, device.quirks.queue_depth)),
+      planner_(limits_, in_order()),
+      queues_(in_order() ? limits_.compute + limits_.transfer : 1),
+      events_(std::make_shared<EventPool>(limits_.compute + limits_.transfer, device.quirks)),
+      turn_(in_order(), counters_) {
+  news_.finished.reserve(limits_.compute + limits_.transfer);
+  news_.samples.reserve(limits_.compute);
+}
+
+void Lanes::open_lane(plan::LaneId lane) {
+  open(queue_of(lane).queue,
+       in_order() ? opencl::QueueKind::in_order : opencl::QueueKind::out_of_order);
+}
+
+void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind) {
+  if (queue() != nullptr) return;
+  queue = opencl::create_queue(device_, kind);
+  ++counters_.queues;
+}
+
+// A timed task must not queue behind one that it would not follow anyway.
+bool Lanes::find_timer(plan::LaneId lane) {
+  for (ProfilingQueue& candidate : profiling_queues_) {
+    if (!planner_.precedes(candidate.last_task, lane)) continue;
+    open(candidate.queue, opencl::QueueKind::profiling);
+    timer_ = &candidate;
+    return true;
+  }
+  return false;
+}
+
+// Progress on any lane may make room, so there is no one event to wait for.
+void Lanes::wait_for_room(plan::LaneId lane) {
+  while (true) {
+    events_->retire();
+    catch_up();
+    if (!is_fuller_than(3, lane)) return;
+    seal_silent();
+    std::this_thread::sleep_for(kNapWhenFull);
+  }
+}
+
+void Lanes::gather_waits(const plan::Step& step) {
+  for (const plan::Stamp tail : step.markers) add_marker(tail);
+  for (const plan::Stamp wait : step.waits) {
+    // Another queue may depend on an event only once that event's queue has been flushed.
+    if (in_order()) flush(queue_of(wait.lane));
+    turn_.wait_for(events_->find(wait));
+  }
+}
+
+void Lanes::stand_in() {
+  try {
+    turn_.last([](const opencl::Enqueue& enqueue) { enqueue.marker(); });
+  } catch (const Error& error) {
+    turn_.forget_waits();
+    events_->raise_fault(error.code());
+  }
+}
+
+void Lanes::add_event(const plan::Step& step, Watch* watch) {
+  opencl::Event event = turn_.take_event();
+  if (step.is_watched) {
+    const bool is_timed = planner_.lane(step.stamp.lane).tail_is_timed;
+    if (!(is_timed ? flush(timer_->queue) : flush(queue_of(step.stamp.lane)))) event = {};
+  }
+  Watch kept = watch != nullptr ? std::move(*watch) : Watch{};
+  kept.light_run = planner_.lane(step.stamp.lane).light_run;
+  events_->add(step.stamp, std::move(event), std::move(kept));
+}
+
+void Lanes::add_marker(plan::Stamp tail) {
+  LaneQueue& lane = queue_of(tail.lane);
+  opencl::Event event;
+  try {
+    opencl::Enqueue{.queue = lane.queue(), .event = &event()}.marker();
+    ++counters_.events;
+  } catch (const Error& error) {
+    events_->raise_fault(error.code());
+  }
+  if (!flush(lane.queue)) event = {};
+  lane.is_flushed = true;
+  Watch watch;
+  watch.light_run = planner_.lane(tail.lane).light_run;
+  events_->add(tail, std::move(event), std::move(watch));
+}
+
+void Lanes::seal(plan::LaneId lane) {
+  if (const auto tail = planner_.signal_tail(lane)) add_marker(*tail);
+}
+
+plan::Frontier Lanes::seal() {
+  plan::Frontier tails;
+  for (plan::LaneId lane = 0; lane < planner_.lane_count(); ++lane) {
+    const plan::Stamp tail{lane, planner_.lane(lane).tail.sequence};
+    if (planner_.is_finished(tail)) continue;
+    seal(lane);
+    tails.add(tail);
+  }
+  flush();
+  return tails;
+}
+
+void Lanes::seal_silent() {
+  for (plan::LaneId lane = 0; lane < planner_.lane_count(); ++lane) {
+    if (planner_.lane(lane).signals.empty()) seal(lane);
+  }
+  flush();
+}
+
+void Lanes::flush() {
+  for (LaneQueue& lane : queues_) flush(lane);
+}
+
+bool Lanes::flush(LaneQueue& lane) {
+  return std::exchange(lane.is_flushed, true) || flush(lane.queue);
+}
+
+bool Lanes::flush(const opencl::Queue& queue) {
+  try {
+    opencl::flush(queue);
+    return true;
+  } catch (const Error& error) {
+    events_->raise_fault(error.code());
+    return false;
+  }
+}
+
+void Lanes::wait_for(const plan::Frontier& tasks) {
+  const auto is_finished = [&](plan::Stamp task) { return planner_.is_finished(task); };
+  if (std::all_of(tasks.begin(), tasks.end(), is_finished)) return;
+  for (const plan::Stamp task : tasks) {
+    if (task.sequence > planner_.lane(task.lane).last_signal) seal(task.lane);
+  }
+  flush();
+  for (const plan::Stamp task : tasks) events_->wait_for(task);
+  events_->retire();
+  catch_up();
+}
+
+void Lanes::read_news() {
+  events_->take_news(news_);
+  for (const plan::Stamp stamp : news_.finished) planner_.finish(stamp);
+  for (const Sample& sample : news_.samples) {
+    sample.kernel->costs.add_sample(sample.magnitude, sample.duration);
+  }
+  news_.samples.clear();
+}
+
+EventPool::Fault Lanes::take_fault() {
+  seal();
+  news_.has_fault = false;
+  return events_->take_fault();
+}
+
+}  // namespace clweave::exec

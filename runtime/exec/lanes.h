@@ -1,0 +1,128 @@
+#pragma once
+
+#include <clweave/counters.h>
+#include <clweave/options.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/exec/event_pool.h"
+#include "runtime/exec/turn.h"
+#include "runtime/opencl/device.h"
+#include "runtime/opencl/queue.h"
+#include "runtime/plan/kernel_costs.h"
+#include "runtime/plan/planner.h"
+
+namespace clweave::exec {
+
+/// Carries out the planner's steps on a device's queues. Needs the executor's lock.
+class Lanes {
+ public:
+  static constexpr std::size_t kMostLanes = 256;
+
+  /// The mapping is not `automatic`.
+  Lanes(const opencl::Device& device, Mapping mapping);
+
+  /// Picks the task's lane, and waits if too much is in flight. May decline to time the task.
+  plan::LaneId choose(plan::Demand& demand) {
+    // Out of order, every task has an event anyway, so stacking light ones would save nothing.
+    if (!in_order()) demand.cost = std::max(demand.cost, plan::kLightBelow);
+    const plan::LaneId lane = planner_.choose(demand);
+    if (queue_of(lane).queue() == nullptr) open_lane(lane);
+    demand.is_timed = demand.is_timed && find_timer(lane);
+    if (is_fuller_than(4, lane)) wait_for_room(lane);
+    return lane;
+  }
+
+  /// A task is issued by `begin`, then its commands on `turn()`, then `end`.
+  const plan::Step& begin(plan::LaneId lane, const plan::Demand& demand) {
+    const plan::Step& step = planner_.place(lane, demand);
+    if (!step.markers.empty() || !step.waits.empty()) gather_waits(step);
+    if (demand.is_timed) timer_->last_task = step.stamp;
+    turn_.begin(demand.is_timed ? timer_->queue() : queue_of(lane).queue(), step.signals);
+    return step;
+  }
+  Turn& turn() { return turn_; }
+  /// Takes the place of a command that the driver refused, to keep the lane's waits and event.
+  void stand_in();
+  /// `watch` is null unless the demand was watched or timed.
+  void end(const plan::Step& step, Watch* watch) {
+    queue_of(step.stamp.lane).is_flushed = false;
+    if (step.signals) add_event(step, watch);
+  }
+
+  /// Gives an event to every tail, so that all work so far will be retired. Returns the tails.
+  plan::Frontier seal();
+  /// The same for lanes with no event in flight: the others will be heard from anyway.
+  void seal_silent();
+  void flush();
+  void wait_for(const plan::Frontier& tasks);
+
+  /// Tells the planner and the cost models what has been retired.
+  void catch_up() {
+    if (events_->has_news()) read_news();
+  }
+  [[nodiscard]] bool has_fault() const { return news_.has_fault; }
+  EventPool::Fault take_fault();
+
+  /// Costs choose between in-order queues, and decide nothing under the other mappings.
+  [[nodiscard]] plan::SamplingClimate climate() const {
+    return {mapping_ == Mapping::in_order_queues && planner_.is_contended(), news_.surprises};
+  }
+  [[nodiscard]] const plan::Planner& planner() const { return planner_; }
+  [[nodiscard]] const std::shared_ptr<EventPool>& events() const { return events_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+ private:
+  static constexpr std::size_t kMostBytesInFlight = std::size_t{1} << 30;
+
+  struct LaneQueue {
+    opencl::Queue queue;
+    bool is_flushed = true;
+  };
+
+  /// Runs the rare timed launch. Events on such a queue cost NVIDIA four times as much.
+  struct ProfilingQueue {
+    opencl::Queue queue;
+    plan::Stamp last_task;
+  };
+
+  [[nodiscard]] bool in_order() const { return mapping_ != Mapping::out_of_order_queue; }
+  LaneQueue& queue_of(plan::LaneId lane) { return queues_[in_order() ? lane : 0]; }
+  void open_lane(plan::LaneId lane);
+  void open(opencl::Queue& queue, opencl::QueueKind kind);
+  bool find_timer(plan::LaneId lane);
+  [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
+    const plan::Lane& state = planner_.lane(lane);
+    return planner_.unfinished() >= most_tasks_ / 4 * quarters ||
+           state.tail.sequence - state.finished >= device_.quirks.queue_depth / 4 * quarters ||
+           events_->bytes_in_flight() >= kMostBytesInFlight / 4 * quarters;
+  }
+  void gather_waits(const plan::Step& step);
+  void wait_for_room(plan::LaneId lane);
+  void add_marker(plan::Stamp tail);
+  void add_event(const plan::Step& step, Watch* watch);
+  void seal(plan::LaneId lane);
+  bool flush(LaneQueue& lane);
+  bool flush(const opencl::Queue& queue);
+  void read_news();
+
+  const opencl::Device& device_;
+  Mapping mapping_;
+  plan::LaneLimits limits_;
+  std::size_t most_tasks_;
+  plan::Planner planner_;
+  std::vector<LaneQueue> queues_;
+  std::array<ProfilingQueue, 8> profiling_queues_;
+  ProfilingQueue* timer_ = nullptr;  // For the task being issued.
+  std::shared_ptr<EventPool> events_;
+  EventPool::News news_;
+  Counters counters_;
+  Turn turn_;
+};
+
+}  // namespace clweave::exec

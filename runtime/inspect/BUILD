@@ -1,0 +1,7 @@
+load("//bazel:rules.bzl", "clweave_layer")
+
+clweave_layer(
+    name = "inspect",
+    used_by = ["api", "exec"],
+    deps = ["//runtime/graph", "//runtime/plan"],
+)

@@ -1,0 +1,7 @@
+load("//bazel:rules.bzl", "clweave_layer")
+
+clweave_layer(
+    name = "memory",
+    used_by = ["exec"],
+    deps = ["//bazel:tbb", "//runtime/opencl", "//runtime/plan"],
+)

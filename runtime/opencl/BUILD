@@ -1,0 +1,7 @@
+load("//bazel:rules.bzl", "clweave_layer")
+
+clweave_layer(
+    name = "opencl",
+    used_by = ["api", "exec", "memory"],
+    deps = ["//bazel:opencl", "//include:vocabulary"],
+)

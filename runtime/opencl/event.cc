@@ -1,0 +1,54 @@
+#include "runtime/opencl/event.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace clweave::opencl {
+namespace {
+
+constexpr std::chrono::microseconds kLongestSpin(100);
+constexpr std::chrono::microseconds kLongestNap(1000);
+// Naps grow with the wait, so that oversleeping adds at most this fraction to it.
+constexpr int kNapsPerWait = 32;
+
+// A callback would not spare the core: NVIDIA's driver spins on a thread of its own to deliver it.
+void poll_until_finished(cl_event event) {
+  const auto start = std::chrono::steady_clock::now();
+  while (status_of(event) > CL_COMPLETE) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited < kLongestSpin) continue;
+    std::this_thread::sleep_for(
+        std::min<std::chrono::nanoseconds>(waited / kNapsPerWait, kLongestNap));
+  }
+}
+
+}  // namespace
+
+cl_int status_of(cl_event event) {
+  if (event == nullptr) return CL_INVALID_EVENT;
+  cl_int status = CL_COMPLETE;
+  const cl_int result =
+      clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return result == CL_SUCCESS ? status : result;
+}
+
+void wait_for(cl_event event, const Quirks& quirks) {
+  if (event == nullptr) return;
+  if (!quirks.waits_asleep) poll_until_finished(event);
+  clWaitForEvents(1, &event);  // A failure shows in the event's status.
+}
+
+std::optional<std::chrono::nanoseconds> duration_of(cl_event event) {
+  const auto read = [&](cl_profiling_info what, cl_ulong& time) {
+    return clGetEventProfilingInfo(event, what, sizeof time, &time, nullptr) == CL_SUCCESS;
+  };
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  if (!read(CL_PROFILING_COMMAND_START, start) || !read(CL_PROFILING_COMMAND_END, end) ||
+      end < start) {
+    return std::nullopt;
+  }
+  return std::chrono::nanoseconds(end - start);
+}
+
+}  // namespace clweave::opencl

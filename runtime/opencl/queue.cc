@@ -1,0 +1,47 @@
+#include "runtime/opencl/queue.h"
+
+namespace clweave::opencl {
+
+Queue create_queue(const Device& device, QueueKind kind) {
+  cl_command_queue_properties properties = 0;
+  if (kind == QueueKind::out_of_order) properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  if (kind == QueueKind::profiling) properties = CL_QUEUE_PROFILING_ENABLE;
+  return create<Queue>("clCreateCommandQueue", clCreateCommandQueue, device.context(), device.id,
+                       properties);
+}
+
+void flush(const Queue& queue) { check(clFlush(queue()), "clFlush"); }
+
+template <class Call, class... Arguments>
+void Enqueue::call(const char* name, Call call, Arguments... arguments) const {
+  check(call(queue, arguments..., static_cast<cl_uint>(after.size()),
+             after.empty() ? nullptr : after.data(), event),
+        name);
+}
+
+void Enqueue::marker() const { call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList); }
+
+void Enqueue::kernel(cl_kernel kernel, const detail::Grid& grid) const {
+  const auto values = [](const detail::Extent& extent) {
+    return extent.dimensions == 0 ? nullptr : extent.values.data();
+  };
+  call("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, kernel, grid.global.dimensions,
+       values(grid.offset), values(grid.global), values(grid.local));
+}
+
+void Enqueue::write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const {
+  call("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to, CL_FALSE, offset, from.size(),
+       from.data());
+}
+
+void Enqueue::read(cl_mem from, std::size_t offset, std::span<std::byte> to) const {
+  call("clEnqueueReadBuffer", clEnqueueReadBuffer, from, CL_FALSE, offset, to.size(), to.data());
+}
+
+void Enqueue::fill(cl_mem to, std::size_t offset, std::size_t bytes,
+                   std::span<const std::byte> pattern) const {
+  call("clEnqueueFillBuffer", clEnqueueFillBuffer, to, pattern.data(), pattern.size(), offset,
+       bytes);
+}
+
+}  // namespace clweave::opencl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <clweave/range.h>
+
+#include <cstddef>
+#include <span>
+
+#include "runtime/opencl/device.h"
+#include "runtime/opencl/driver.h"
+#include "runtime/opencl/event.h"
+
+namespace clweave::opencl {
+
+enum class QueueKind { in_order, out_of_order, profiling };
+
+using Queue = cl::CommandQueue;
+
+Queue create_queue(const Device& device, QueueKind kind);
+void flush(const Queue& queue);
+
+/// Where one command goes. Each of the calls enqueues without blocking, or throws.
+struct Enqueue {
+  cl_command_queue queue = nullptr;
+  std::span<const cl_event> after = {};
+  /// Receives the command's event, if one is wanted.
+  cl_event* event = nullptr;
+
+  void marker() const;
+  void kernel(cl_kernel kernel, const detail::Grid& grid) const;
+  void write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const;
+  void read(cl_mem from, std::size_t offset, std::span<std::byte> to) const;
+  void fill(cl_mem to, std::size_t offset, std::size_t bytes,
+            std::span<const std::byte> pattern) const;
+
+ private:
+  template <class Call, class... Arguments>
+  void call(const char* name, Call call, Arguments... arguments) const;
+};
+
+}  // namespace clweave::opencl

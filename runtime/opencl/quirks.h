@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace clweave::opencl {
+
+/// Where drivers differ in ways that they do not report. The defaults are right on any driver.
+struct Quirks {
+  /// Commands start promptly without `clFlush`.
+  bool starts_unflushed = false;
+  /// `clWaitForEvents` gives up the core instead of spinning on it.
+  bool waits_asleep = false;
+  /// One out-of-order queue overlaps work at least as well as several in-order queues do.
+  bool prefers_out_of_order = false;
+  /// An enqueue spins while its queue holds much more than this many unfinished commands.
+  std::size_t queue_depth = ~std::size_t{0};
+};
+
+Quirks quirks_of(std::string_view platform_name, std::string_view device_name, bool is_cpu);
+
+}  // namespace clweave::opencl

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "runtime/plan/demand.h"
+
+namespace clweave::plan {
+
+/// How much work a launch may be: the summed bit widths of its item count and integer arguments.
+/// A loop counter changes it rarely, and a larger size or round count changes it at once.
+using Magnitude = std::uint8_t;
+
+/// The reasons to time a kernel now.
+struct SamplingClimate {
+  /// Tasks have lately waited across lanes or found none free, so costs decide something.
+  bool lanes_are_contended = false;
+  /// How often a run of light tasks has taken far too long.
+  std::uint32_t surprises = 0;
+};
+
+/// The running time of one kernel, learnt from a few timed launches. Timing a launch costs events,
+/// so chains that never meet are never timed.
+class KernelCosts {
+ public:
+  struct Estimate {
+    Duration cost;
+    bool wants_sample;
+  };
+
+  /// Call once for each launch.
+  Estimate estimate(Magnitude magnitude, SamplingClimate climate);
+  /// The launch that wanted a sample is being timed.
+  void expect_sample(Magnitude magnitude);
+  void add_sample(Magnitude magnitude, Duration measured);
+
+ private:
+  struct Entry {
+    Duration cost{};  // Zero until first launched.
+    std::uint32_t surprises_seen = 0;
+    std::uint8_t contended_launches = 0;  // Wraps, and each wrap starts a round of samples.
+    std::uint8_t samples_owed = 0;
+    bool awaits_first_sample = false;
+  };
+
+  static void start_round(Entry& entry);
+  [[nodiscard]] Duration guess(Magnitude magnitude) const;
+
+  std::array<Entry, 256> entries_{};
+};
+
+}  // namespace clweave::plan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace clweave::plan {
+
+/// A lane runs its tasks one after another.
+using LaneId = std::uint32_t;
+/// A task's place on its lane, counted from 1.
+using Sequence = std::uint64_t;
+
+/// Names an issued task. With sequence 0 it names none, and counts as finished.
+struct Stamp {
+  LaneId lane = 0;
+  Sequence sequence = 0;
+  friend bool operator==(Stamp, Stamp) = default;
+};
+
+/// A set of tasks to follow, reduced to the latest on each lane.
+class Frontier {
+ public:
+  void add(Stamp stamp) {
+    for (Stamp& known : stamps_) {
+      if (known.lane == stamp.lane) {
+        known.sequence = std::max(known.sequence, stamp.sequence);
+        return;
+      }
+    }
+    stamps_.push_back(stamp);
+  }
+
+  void reserve(std::size_t lanes) { stamps_.reserve(lanes); }
+  void clear() { stamps_.clear(); }
+  [[nodiscard]] auto begin() const { return stamps_.begin(); }
+  [[nodiscard]] auto end() const { return stamps_.end(); }
+
+ private:
+  std::vector<Stamp> stamps_;
+};
+
+}  // namespace clweave::plan

@@ -1,0 +1,48 @@
+load("//bazel:rules.bzl", "clweave_library", "clweave_test")
+
+SEEDED = {"RC_PARAMS": "seed=1"}
+
+# Hazards and lane choice, with no device.
+clweave_test(
+    name = "logic",
+    size = "small",
+    srcs = glob(["logic/*"]),
+    env = SEEDED,
+    deps = [
+        "//runtime/graph",
+        "//runtime/plan",
+    ],
+)
+
+clweave_library(
+    name = "support",
+    testonly = True,
+    srcs = glob(["support/*.cc"]),
+    hdrs = glob(["support/*.h"]),
+    deps = ["//:clweave"],
+    alwayslink = True,
+)
+
+clweave_test(
+    name = "device",
+    srcs = glob(["device/*"]),
+    env = SEEDED,
+    deps = [":support"],
+)
+
+# On its own, as it replaces operator new.
+clweave_test(
+    name = "heap",
+    size = "small",
+    srcs = ["heap_test.cc"],
+    deps = ["//:clweave"],
+)
+
+sh_test(
+    name = "programs",
+    srcs = ["programs_test.sh"],
+    data = [
+        "//samples:image_add",
+        "//samples:two_chains",
+    ],
+)

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs the samples as a user would, with what only a whole process can show.
+set -euo pipefail
+export POCL_CACHE_DIR=$TEST_TMPDIR/pocl
+
+samples/image_add
+samples/two_chains 20 "$TEST_TMPDIR/a graph.dot"
+dot -Tsvg "$TEST_TMPDIR/a graph.dot" | grep 'sum_a: RAW' >/dev/null
+
+echo "On one CPU, where TBB has no workers:"
+cpu=$(taskset --cpu-list --pid $$ | grep -oE '[0-9]+$')
+taskset --cpu-list "$cpu" samples/two_chains 20 /dev/null
+
+echo "With no driver:"
+mkdir "$TEST_TMPDIR/none"
+if OCL_ICD_VENDORS=$TEST_TMPDIR/none samples/image_add 2>"$TEST_TMPDIR/error"; then exit 1; fi
+grep pocl-opencl-icd "$TEST_TMPDIR/error"
