@@ -14,8 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::microseconds kRetirePeriod = 1ms;
-// With the kernel's timer slack, work on a driver that needs a flush then starts within 200 µs.
-constexpr std::chrono::microseconds kFlushPeriod = 40us;
+// Work on a driver that needs a flush then starts within 200 µs, even if one tick misses the lock.
+constexpr std::chrono::microseconds kFlushPeriod = 80us;
 // Pooled memory goes back to the driver after this long without work.
 constexpr std::chrono::microseconds kIdlePeriod = 1s;
 // Large enough for a kernel to take the address of an element.

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "runtime/opencl/precise_sleep.h"
+
 namespace clweave::exec {
 
 RetireThread::RetireThread(Tick tick)
@@ -30,6 +32,7 @@ void RetireThread::wake() {
 }
 
 void RetireThread::run() {
+  const opencl::PreciseSleep precise;
   std::chrono::microseconds pause = std::chrono::seconds(1);
   while (true) {
     {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "runtime/opencl/precise_sleep.h"
+
 namespace clweave::opencl {
 namespace {
 
@@ -14,11 +16,14 @@ constexpr int kNapsPerWait = 32;
 // A callback would not spare the core: NVIDIA's driver spins on a thread of its own to deliver it.
 void poll_until_finished(cl_event event) {
   const auto start = std::chrono::steady_clock::now();
+  const auto waited = [&] { return std::chrono::steady_clock::now() - start; };
+  while (waited() < kLongestSpin) {
+    if (status_of(event) <= CL_COMPLETE) return;
+  }
+  const PreciseSleep precise;
   while (status_of(event) > CL_COMPLETE) {
-    const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited < kLongestSpin) continue;
     std::this_thread::sleep_for(
-        std::min<std::chrono::nanoseconds>(waited / kNapsPerWait, kLongestNap));
+        std::min<std::chrono::nanoseconds>(waited() / kNapsPerWait, kLongestNap));
   }
 }
 

@@ -58,6 +58,8 @@ struct Lane {
   Point tail;
   Sequence finished = 0;
   Sequence last_signal = 0;
+  /// The task of this lane that the tail depends on, or 0.
+  Sequence tail_follows = 0;
   /// The latest task that came here because no lane was free.
   Sequence last_crowded = 0;
   /// The unfinished ones, in order.

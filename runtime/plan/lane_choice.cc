@@ -5,9 +5,25 @@
 #include <algorithm>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 namespace clweave::plan {
 namespace {
+
+bool is_unsignalled_fork(const Lane& lane, Sequence dependency) {
+  return lane.tail_follows == dependency && lane.last_signal < dependency;
+}
+
+// A chain that shares a lane for want of free ones cannot start sooner elsewhere: its marker would
+// wait for the whole lane. With a hundred lanes, not surveying them saves a third of a launch.
+bool stays_in_crowd(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
+  if (!demand.home || demand.is_transfer) return false;
+  const Lane& home = lanes[*demand.home];
+  const Sequence dependency = demand.dependencies.on(*demand.home);
+  return home.last_crowded > home.finished && dependency > home.last_signal &&
+         !is_unsignalled_fork(home, dependency) && suits(home, limits, demand) &&
+         needs_no_wait_at_home(lanes, demand);
+}
 
 // Weighs every lane for one task.
 class Survey {
@@ -21,23 +37,28 @@ class Survey {
     }
   }
 
-  [[nodiscard]] std::optional<LaneId> best_clear_lane() const {
-    return best([&](LaneId id, const Prospect& prospect) {
-      const Lane& lane = lanes_[id];
-      // Blocking somebody else's light tasks behind a long wait is as bad as being heavy.
-      const bool is_light =
-          demand_.is_light() && (prospect.holds_dependency || prospect.start <= lane.tail.time);
-      // Light tasks gather where the last one went; heavy ones keep to the lowest lanes.
-      const auto staleness = demand_.is_light() ? ~lane.last_used : 0;
-      return std::tuple(!is_clear(lane, prospect.reached, is_light), prospect.waits,
-                        !prospect.holds_dependency, staleness);
-    });
-  }
+  struct Result {
+    std::optional<LaneId> clear;
+    std::optional<LaneId> earliest;
+    std::size_t transfer_lanes = 0;
+  };
 
-  [[nodiscard]] LaneId earliest_lane() const {
-    return *best([&](LaneId /*id*/, const Prospect& prospect) {
-      return std::tuple(false, prospect.start + prospect.waits * kLightBelow);
-    });
+  [[nodiscard]] Result run() const {
+    Result result;
+    ClearRank best_rank{};
+    Duration best_start{};
+    for (LaneId id = 0; id < lanes_.size(); ++id) {
+      const Lane& lane = lanes_[id];
+      result.transfer_lanes += lane.is_for_transfers ? 1 : 0;
+      if (!suits(lane, limits_, demand_)) continue;
+      const Prospect prospect = prospect_on(id);
+      if (const auto rank = rank_if_clear(lane, prospect)) {
+        if (!result.clear || *rank < best_rank) std::tie(result.clear, best_rank) = std::pair(id, *rank);
+      } else if (!result.earliest || prospect.start_with_fees < best_start) {
+        std::tie(result.earliest, best_start) = std::pair(id, prospect.start_with_fees);
+      }
+    }
+    return result;
   }
 
  private:
@@ -49,41 +70,43 @@ class Survey {
   // What running on one lane would mean.
   struct Prospect {
     Duration start;
+    Duration start_with_fees{};
     Sequence reached = 0;  // The task follows the lane's tasks up to here wherever it runs.
     int waits = 0;
     bool holds_dependency = false;
   };
 
+  using ClearRank = std::tuple<int, bool, std::uint64_t>;  // Lower is better.
+
   [[nodiscard]] Prospect prospect_on(LaneId id) const {
-    const Point& tail = lanes_[id].tail;
-    Prospect prospect{tail.time};
+    const Lane& lane = lanes_[id];
+    Prospect prospect{lane.tail.time};
     for (const Need& need : needs_) {
       if (need.task.lane == id) {
         prospect.holds_dependency = true;
         prospect.reached = std::max(prospect.reached, need.task.sequence);
+        // Leaving gains this task nothing yet, but its marker will serve all further siblings.
+        if (is_unsignalled_fork(lane, need.task.sequence)) prospect.start_with_fees += 2 * kLightBelow;
       } else {
         prospect.reached = std::max(prospect.reached, need.point->seen_on(id));
-        if (tail.seen_on(need.task.lane) >= need.task.sequence) continue;
+        if (lane.tail.seen_on(need.task.lane) >= need.task.sequence) continue;
         ++prospect.waits;
         prospect.start = std::max(prospect.start, need.point->time);
       }
     }
+    prospect.start_with_fees += prospect.start + prospect.waits * kLightBelow;
     return prospect;
   }
 
-  // The suitable lane with the lowest rank. A rank that begins with `true` rules its lane out.
-  template <class RankOf>
-  [[nodiscard]] std::optional<LaneId> best(RankOf rank_of) const {
-    std::optional<LaneId> winner;
-    std::invoke_result_t<RankOf, LaneId, Prospect> lowest{};
-    for (LaneId id = 0; id < lanes_.size(); ++id) {
-      if (!suits(lanes_[id], limits_, demand_)) continue;
-      const auto rank = rank_of(id, prospect_on(id));
-      if (std::get<0>(rank) || (winner && rank >= lowest)) continue;
-      winner = id;
-      lowest = rank;
-    }
-    return winner;
+  [[nodiscard]] std::optional<ClearRank> rank_if_clear(const Lane& lane,
+                                                       const Prospect& prospect) const {
+    // Blocking somebody else's light tasks behind a long wait is as bad as being heavy.
+    const bool is_light =
+        demand_.is_light() && (prospect.holds_dependency || prospect.start <= lane.tail.time);
+    if (!is_clear(lane, prospect.reached, is_light)) return std::nullopt;
+    // Light tasks gather where the last one went; heavy ones keep to the lowest lanes.
+    return ClearRank(prospect.waits, !prospect.holds_dependency,
+                     demand_.is_light() ? ~lane.last_used : 0);
   }
 
   std::span<const Lane> lanes_;
@@ -95,18 +118,17 @@ class Survey {
 }  // namespace
 
 LaneChoice survey_lanes(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
-  const Survey survey(lanes, limits, demand);
-  if (const auto lane = survey.best_clear_lane()) return {*lane};
+  if (stays_in_crowd(lanes, limits, demand)) return {.lane = *demand.home, .is_crowded = true};
+  const auto [clear, earliest, transfer_lanes] = Survey(lanes, limits, demand).run();
+  if (clear) return {*clear};
 
   const auto fresh = static_cast<LaneId>(lanes.size());
-  const auto transfer_lanes =
-      static_cast<std::size_t>(std::ranges::count(lanes, true, &Lane::is_for_transfers));
   const bool may_share = !demand.is_transfer || demand.is_light() || limits.transfer == 0;
   if (may_share && lanes.size() - transfer_lanes < limits.compute) return {fresh};
   if (demand.is_transfer && transfer_lanes < limits.transfer) {
     return {.lane = fresh, .is_for_transfers = true};
   }
-  return {.lane = survey.earliest_lane(), .is_crowded = true};
+  return {.lane = *earliest, .is_crowded = true};
 }
 
 }  // namespace clweave::plan

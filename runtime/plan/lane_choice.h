@@ -35,20 +35,22 @@ inline bool is_clear(const Lane& lane, Sequence reached, bool is_light) {
   return std::max(reached, lane.finished) >= (is_light ? lane.tail.last_heavy : lane.tail.sequence);
 }
 
-/// The usual case, seen without looking at every lane: the task can go on at home with no wait.
-inline bool continues_chain(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
-  if (!demand.home) return false;
-  const Lane& home = lanes[*demand.home];
-  Sequence reached = 0;
+inline bool needs_no_wait_at_home(std::span<const Lane> lanes, const Demand& demand) {
   for (const Stamp dependency : demand.dependencies) {
-    if (dependency.lane == *demand.home) {
-      reached = dependency.sequence;
-    } else if (dependency.sequence > lanes[dependency.lane].finished &&
-               dependency.sequence > home.tail.seen_on(dependency.lane)) {
+    if (dependency.lane != *demand.home && dependency.sequence > lanes[dependency.lane].finished &&
+        dependency.sequence > lanes[*demand.home].tail.seen_on(dependency.lane)) {
       return false;
     }
   }
-  return suits(home, limits, demand) && is_clear(home, reached, demand.is_light());
+  return true;
+}
+
+/// The usual case, seen without looking at every lane: the task can go on at home at once.
+inline bool continues_chain(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
+  if (!demand.home) return false;
+  const Lane& home = lanes[*demand.home];
+  return is_clear(home, demand.dependencies.on(*demand.home), demand.is_light()) &&
+         suits(home, limits, demand) && needs_no_wait_at_home(lanes, demand);
 }
 
 /// Picks the lane on which a task starts soonest, for the fewest waits.

@@ -166,6 +166,7 @@ void Planner::append(LaneId id, const Demand& demand) {
   step_.stamp = {id, ++tail.sequence};
   lane.last_used = ++placed_;
   lane.tail_is_timed = demand.is_timed;
+  lane.tail_follows = demand.dependencies.on(id);
   if (demand.is_light()) {
     lane.unwatched_weight += 1;
   } else {

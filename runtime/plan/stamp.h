@@ -31,6 +31,14 @@ class Frontier {
     stamps_.push_back(stamp);
   }
 
+  /// 0 if the lane has none.
+  [[nodiscard]] Sequence on(LaneId lane) const {
+    for (const Stamp known : stamps_) {
+      if (known.lane == lane) return known.sequence;
+    }
+    return 0;
+  }
+
   void reserve(std::size_t lanes) { stamps_.reserve(lanes); }
   void clear() { stamps_.clear(); }
   [[nodiscard]] auto begin() const { return stamps_.begin(); }

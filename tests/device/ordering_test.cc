@@ -91,7 +91,6 @@ TEST_P(Ordering, ThreadsShareAKernelWithTheirOwnArguments) {
   EXPECT_EQ(get(total), all(300 * 36));
 }
 
-using Overlap = EachMapping;
 INSTANTIATE_TEST_SUITE_P(Mappings, Overlap, parallel_mappings(), mapping_name);
 
 TEST_P(Overlap, AnUnrelatedChainFinishesWhileAnotherIsStuck) {

@@ -72,6 +72,14 @@ TEST(Planner, HeavyBranchesRunTogetherOnReusedLanes) {
   EXPECT_EQ(lanes.waits, 50 * 14);
 }
 
+TEST(Planner, AWideForkSpreadsEvenWhenNoLaneIsFree) {
+  SimulatedLanes lanes;
+  add_chains(lanes, 64, 3, kHeavy);
+  const int root = lanes.add(kHeavy, {});
+  for (int branch = 0; branch < 320; ++branch) lanes.add(kHeavy, {root});
+  EXPECT_LE(lanes.longest_lane(), 2 * 3 + 10 + 3);
+}
+
 TEST(Planner, ForksGatherOnOneLaneOnceKnownToBeLight) {
   SimulatedLanes lanes;
   int last = add_fork(lanes, lanes.add(kHeavy, {}), 8, kHeavy).join;

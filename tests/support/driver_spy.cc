@@ -25,6 +25,7 @@ struct State {
   std::atomic<DriverSpy*> spy = nullptr;
   std::vector<cl_event> gates;
   bool gate_is_open = false;
+  std::pair<cl_event, cl_int> failed;
   std::map<cl_command_queue, Unflushed> unflushed;
 };
 
@@ -63,6 +64,7 @@ cl_int observe(Call call, cl_command_queue queue, cl_uint wait_count, const cl_e
   }
   if (event != nullptr) {
     state().unflushed[queue].events.insert(*event);
+    if (state().failed.first == *event) state().failed = {};  // The address is in new use.
     count(&DriverSpy::live_events, 1);
   }
   return status;
@@ -89,6 +91,8 @@ DriverSpy::DriverSpy() {
 
 DriverSpy::~DriverSpy() {
   open_gate();
+  const std::scoped_lock lock(state().mutex);
+  state().failed = {};
   state().spy = nullptr;
 }
 
@@ -166,7 +170,9 @@ cl_int clFlush(cl_command_queue queue) {
 cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void* value, size_t* used) {
   const cl_int result = REAL(clGetEventInfo)(event, what, size, value, used);
   if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE) {
-    *static_cast<cl_int*>(value) = take(&DriverSpy::next_status_error);
+    const std::scoped_lock lock(state().mutex);
+    if (const cl_int error = take(&DriverSpy::next_status_error)) state().failed = {event, error};
+    if (state().failed.first == event) *static_cast<cl_int*>(value) = state().failed.second;
   }
   return result;
 }

@@ -60,6 +60,15 @@ class EachMapping : public testing::TestWithParam<Mapping>, public DriverSpy, pu
   }
 };
 
+/// For tests that need independent work to overtake a gated kernel.
+class Overlap : public EachMapping {
+  void SetUp() override {
+    if (GetParam() == Mapping::out_of_order_queue && rt.device_name().starts_with("NVIDIA")) {
+      GTEST_SKIP() << "this driver's out-of-order queue runs in order";
+    }
+  }
+};
+
 inline std::string mapping_name(const testing::TestParamInfo<Mapping>& info) {
   return std::string(name_of(info.param));
 }
@@ -73,7 +82,7 @@ inline auto parallel_mappings() {
 
 /// A watchdog: the limit is far above what any machine needs.
 inline bool eventually(const std::function<bool()>& holds) {
-  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(10);
   while (!holds()) {
     if (std::chrono::steady_clock::now() > limit) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
