@@ -47,13 +47,15 @@ class ValueChecker {
 
   KernelArgument check_value(std::size_t index, ValueType given, const void* value) {
     const ValueType wanted = signature().parameters[index].type;
-    if (!wanted.is_number()) {
+    if (!wanted.is_number()) [[unlikely]] {
       const auto* first = static_cast<const std::byte*>(value);
       const std::size_t start = launch_.values.size();
       launch_.values.insert(launch_.values.end(), first, first + given.size);
       return {KernelArgument::Kind::bytes, given.size, start};
     }
-    const auto word = convert_number(value, given, wanted);
+    const auto word = given == wanted && given.size == sizeof(std::uint32_t)
+                          ? word_of(load<std::uint32_t>(value))  // An int or a float as it is.
+                          : convert_number(value, given, wanted);
     if (!word) {
       misuse(position(index), ": ", opencl::describe(wanted), " cannot hold ",
              number_text(value, given));
@@ -64,7 +66,7 @@ class ValueChecker {
 
   KernelArgument check_buffer(std::size_t index, AccessMode mode, const detail::BufferView& view) {
     if (!is_own(view, kernel_.runtime_id)) refuse_foreign(view, position(index));
-    if (mode == AccessMode::unused || view.bytes == 0) {
+    if (mode == AccessMode::unused || view.bytes == 0) [[unlikely]] {
       writes_empty_buffer_ = writes_empty_buffer_ || writes(mode);
       return {KernelArgument::Kind::placeholder, 0, 0};
     }
@@ -106,7 +108,8 @@ class ValueChecker {
   auto& launch = std::get<exec::Launch>(task.operation);
   exec::KernelRecord& kernel = *launch.kernel;
   const std::span<const ArgumentType> types = arguments.types;
-  if (kernel.checked_types.load(std::memory_order_relaxed) != types.data() || types.empty()) {
+  if (kernel.checked_types.load(std::memory_order_relaxed) != types.data() || types.empty())
+      [[unlikely]] {
     check_signature(kernel.kernel.signature(), arguments);
     kernel.checked_types.store(types.data(), std::memory_order_relaxed);
   }

@@ -4,9 +4,7 @@
 
 #include <CL/cl_half.h>
 
-#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <sstream>
 #include <type_traits>
@@ -36,20 +34,6 @@ auto with_type(ValueType type, Visit visit) {
     default:
       return is_signed ? visit(std::int64_t{}) : visit(std::uint64_t{});
   }
-}
-
-template <class T>
-T load(const void* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-template <class T>
-std::uint64_t word_of(T value) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, &value, std::min(sizeof value, sizeof word));
-  return word;
 }
 
 template <class To, class From>

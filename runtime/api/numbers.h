@@ -2,12 +2,28 @@
 
 #include <clweave/value_type.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 
 namespace clweave::api {
+
+template <class T>
+T load(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+template <class T>
+std::uint64_t word_of(T value) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, &value, std::min(sizeof value, sizeof word));
+  return word;
+}
 
 /// The bytes of the same number as a `to`, at the start of the word. Floating types round to the
 /// nearest. Empty if the number is out of range, or has a fraction that an integer would lose.

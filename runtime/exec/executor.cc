@@ -46,6 +46,13 @@ void find_dependencies(const Task& task, plan::Demand& demand) {
   });
 }
 
+[[gnu::cold, gnu::noinline]] void note_step(inspect::History::Node& node, const plan::Step& step,
+                                            const plan::Demand& demand) {
+  node.stamp = step.stamp;
+  node.is_timed = demand.is_timed;
+  node.waits.assign(step.waits.begin(), step.waits.end());
+}
+
 }  // namespace
 
 Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history)
@@ -89,6 +96,7 @@ memory::Staged Executor::stage(std::size_t bytes) {
 
 // Every launch takes this path, so all of it that is in this file or in headers is inlined.
 [[gnu::flatten]] void Executor::submit(Task& task) {
+  if (are_chores_due_.load(std::memory_order_relaxed)) do_chores();
   const std::scoped_lock lock(mutex_);
   catch_up();
   for (const Use& use : task.uses) {
@@ -99,11 +107,19 @@ memory::Staged Executor::stage(std::size_t bytes) {
   run(task);
 
   submissions_.store(task_count_, std::memory_order_relaxed);
-  if (is_flush_due_.load(std::memory_order_relaxed)) {
-    is_flush_due_ = false;
-    lanes_.flush();
+  if (!is_attended_) [[unlikely]] {
+    is_attended_ = true;
+    retire_thread_.wake();
   }
-  if (!std::exchange(is_attended_, true)) retire_thread_.wake();
+}
+
+// What the retire thread could do during a burst only by holding up the submitter for longer.
+void Executor::do_chores() {
+  are_chores_due_ = false;
+  if (device_.quirks.calls_collide) lanes_.events()->retire();
+  if (device_.quirks.starts_unflushed) return;
+  const std::scoped_lock lock(mutex_);
+  lanes_.flush();
 }
 
 void Executor::catch_up() {
@@ -143,7 +159,7 @@ void Executor::run(Task& task) {
   plan::Demand& demand = demand_;
   demand.reset();
   find_dependencies(task, demand);
-  if (spoilage_.exists()) {
+  if (spoilage_.exists()) [[unlikely]] {
     if (const Cause cause = Spoilage::cause_of_inputs(task)) return drop(task, cause);
   }
 
@@ -187,11 +203,7 @@ void Executor::bind_storage(const Task& task, plan::LaneId lane, plan::Demand& d
 void Executor::issue(Task& task, plan::LaneId lane, const plan::Demand& demand,
                      inspect::History::Node* node) {
   const plan::Step& step = lanes_.begin(lane, demand);
-  if (node != nullptr) {
-    node->stamp = step.stamp;
-    node->is_timed = demand.is_timed;
-    node->waits.assign(step.waits.begin(), step.waits.end());
-  }
+  if (node != nullptr) note_step(*node, step, demand);
   record_accesses(task, {task_count_, step.stamp});
   try {
     enqueue(task, placeholder_, lanes_.turn());
@@ -200,7 +212,8 @@ void Executor::issue(Task& task, plan::LaneId lane, const plan::Demand& demand,
     lanes_.end(step, nullptr);
     return refuse(task, error);
   }
-  if (spoilage_.exists()) spoilage_.mark_outputs(task, nullptr);
+  if (spoilage_.exists()) [[unlikely]]
+    spoilage_.mark_outputs(task, nullptr);
 
   const bool is_launch = std::holds_alternative<Launch>(task.operation);
   launch_count_ += is_launch ? 1 : 0;
@@ -277,16 +290,16 @@ Counters Executor::counters() {
 // During a burst the submitter holds the lock nearly all the time, and queueing for it would slow
 // every launch. So this only ever tries the lock, and leaves what needs it until the burst is over.
 std::chrono::microseconds Executor::tick() {
-  lanes_.events()->retire();
   const std::uint64_t submissions = submissions_.load(std::memory_order_relaxed);
   const bool is_quiet = std::exchange(submissions_seen_, submissions) == submissions;
+  const opencl::Quirks& quirks = device_.quirks;
+  if (is_quiet || !quirks.calls_collide) lanes_.events()->retire();
   const auto now = std::chrono::steady_clock::now();
-  const bool must_flush = !device_.quirks.starts_unflushed;
-  const auto period = must_flush ? kFlushPeriod : kRetirePeriod;
+  const auto period = quirks.starts_unflushed ? kRetirePeriod : kFlushPeriod;
   if (!is_quiet) {
     last_busy_ = now;
-    if (!must_flush) return period;
-    is_flush_due_ = true;
+    are_chores_due_ = true;
+    if (quirks.starts_unflushed) return period;
   }
 
   const std::unique_lock lock(mutex_, std::try_to_lock);

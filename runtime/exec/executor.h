@@ -60,14 +60,16 @@ class Executor {
              inspect::History::Node* node);
   void record_accesses(const Task& task, TaskId id);
 
-  // Its rare turns.
-  [[gnu::noinline]] void accept_fault();
-  [[gnu::noinline]] void plan_zeros(Task& task, BufferRecord& buffer);
-  [[gnu::noinline]] inspect::History::Node& add_to_history(const Task& task);
-  [[gnu::noinline]] void bind_storage(const Task& task, plan::LaneId lane, plan::Demand& demand);
-  [[gnu::noinline]] void end_watched(Task& task, const plan::Step& step);
-  [[gnu::noinline]] void refuse(Task& task, const Error& error);
-  [[gnu::noinline]] void drop(Task& task, const Cause& cause);
+  // Its rare turns. The driver evicts our code at each launch, so the path should be compact.
+  [[gnu::cold, gnu::noinline]] void do_chores();
+  [[gnu::cold, gnu::noinline]] void accept_fault();
+  [[gnu::cold, gnu::noinline]] void plan_zeros(Task& task, BufferRecord& buffer);
+  [[gnu::cold, gnu::noinline]] inspect::History::Node& add_to_history(const Task& task);
+  [[gnu::cold, gnu::noinline]] void bind_storage(const Task& task, plan::LaneId lane,
+                                                 plan::Demand& demand);
+  [[gnu::cold, gnu::noinline]] void end_watched(Task& task, const plan::Step& step);
+  [[gnu::cold, gnu::noinline]] void refuse(Task& task, const Error& error);
+  [[gnu::cold, gnu::noinline]] void drop(Task& task, const Cause& cause);
   void prune(std::vector<TaskId>& readers) const;
 
   std::chrono::microseconds tick();
@@ -92,7 +94,7 @@ class Executor {
 
   // How the retire thread follows a burst without taking the lock.
   alignas(64) std::atomic<std::uint64_t> submissions_ = 0;
-  std::atomic<bool> is_flush_due_ = false;
+  std::atomic<bool> are_chores_due_ = false;
 
   // The retire thread's own.
   alignas(64) std::uint64_t submissions_seen_ = 0;

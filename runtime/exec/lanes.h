@@ -41,7 +41,8 @@ class Lanes {
   /// A task is issued by `begin`, then its commands on `turn()`, then `end`.
   const plan::Step& begin(plan::LaneId lane, const plan::Demand& demand) {
     const plan::Step& step = planner_.place(lane, demand);
-    if (!step.markers.empty() || !step.waits.empty()) gather_waits(step);
+    if (step.has_prelude) [[unlikely]]
+      gather_waits(step);
     if (demand.is_timed) timer_->last_task = step.stamp;
     turn_.begin(demand.is_timed ? timer_->queue() : queue_of(lane).queue(), step.signals);
     return step;
@@ -52,7 +53,8 @@ class Lanes {
   /// `watch` is null unless the demand was watched or timed.
   void end(const plan::Step& step, Watch* watch) {
     queue_of(step.stamp.lane).is_flushed = false;
-    if (step.signals) add_event(step, watch);
+    if (step.signals) [[unlikely]]
+      add_event(step, watch);
   }
 
   /// Gives an event to every tail, so that all work so far will be retired. Returns the tails.
@@ -93,9 +95,9 @@ class Lanes {
 
   [[nodiscard]] bool in_order() const { return mapping_ != Mapping::out_of_order_queue; }
   LaneQueue& queue_of(plan::LaneId lane) { return queues_[in_order() ? lane : 0]; }
-  void open_lane(plan::LaneId lane);
+  [[gnu::cold]] void open_lane(plan::LaneId lane);
   void open(opencl::Queue& queue, opencl::QueueKind kind);
-  bool find_timer(plan::LaneId lane);
+  [[gnu::cold]] bool find_timer(plan::LaneId lane);
   [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
     const plan::Lane& state = planner_.lane(lane);
     return planner_.unfinished() >= most_tasks_ / 4 * quarters ||
@@ -103,13 +105,13 @@ class Lanes {
            events_->bytes_in_flight() >= kMostBytesInFlight / 4 * quarters;
   }
   void gather_waits(const plan::Step& step);
-  void wait_for_room(plan::LaneId lane);
+  [[gnu::cold]] void wait_for_room(plan::LaneId lane);
   void add_marker(plan::Stamp tail);
   void add_event(const plan::Step& step, Watch* watch);
   void seal(plan::LaneId lane);
   bool flush(LaneQueue& lane);
   bool flush(const opencl::Queue& queue);
-  void read_news();
+  [[gnu::cold]] void read_news();
 
   const opencl::Device& device_;
   Mapping mapping_;

@@ -22,7 +22,7 @@ plan::Duration time_to_move(std::size_t bytes) {
 
 cl_mem memory_of(const Use& use) { return use.buffer->storage->memory.handle(); }
 
-[[gnu::noinline]] void zero(const Use& use, const opencl::Enqueue& enqueue) {
+[[gnu::cold, gnu::noinline]] void zero(const Use& use, const opencl::Enqueue& enqueue) {
   // Drivers fill words much faster than bytes, and storage is rarely an odd size.
   static constexpr std::array<std::byte, 4> kZeros{};
   const std::size_t width = use.buffer->storage->capacity % kZeros.size() == 0 ? kZeros.size() : 1;
@@ -30,14 +30,14 @@ cl_mem memory_of(const Use& use) { return use.buffer->storage->memory.handle(); 
   enqueue.fill(memory_of(use), 0, bytes, std::span(kZeros).first(width));
 }
 
-[[gnu::noinline]] void zero_new_buffers(const Task& task, Turn& turn) {
+[[gnu::cold, gnu::noinline]] void zero_new_buffers(const Task& task, Turn& turn) {
   for (const Use& use : task.uses) {
     if (use.zeroes_first) turn.first([&](const opencl::Enqueue& enqueue) { zero(use, enqueue); });
   }
 }
 
-[[gnu::noinline]] void set_rare_argument(const Launch& launch, cl_uint index,
-                                         const opencl::Memory& placeholder) {
+[[gnu::cold, gnu::noinline]] void set_rare_argument(const Launch& launch, cl_uint index,
+                                                    const opencl::Memory& placeholder) {
   opencl::Kernel& kernel = launch.kernel->kernel;
   const KernelArgument& argument = launch.arguments[index];
   if (argument.kind == KernelArgument::Kind::bytes) {
@@ -77,17 +77,12 @@ std::string name_of(const Task& task) {
       task.operation);
 }
 
-void estimate(const Task& task, plan::SamplingClimate climate, plan::Demand& demand) {
-  if (const auto* launch = std::get_if<Launch>(&task.operation)) {
-    const auto estimate = launch->kernel->costs.estimate(launch->magnitude, climate);
-    demand.cost = estimate.cost;
-    demand.is_timed = estimate.wants_sample;
-  } else {
+void estimate_moves(const Task& task, plan::Demand& demand) {
+  if (!std::holds_alternative<Launch>(task.operation)) {
     demand.cost = time_to_move(task.uses[0].bytes.size());
     demand.is_transfer = !std::holds_alternative<Zero>(task.operation);
     demand.is_watched = std::holds_alternative<Download>(task.operation);
   }
-  if (!task.has_first_use) return;
   for (const Use& use : task.uses) {
     if (use.zeroes_first) demand.cost += time_to_move(use.buffer->bytes);
   }

@@ -14,8 +14,20 @@ namespace clweave::exec {
 /// For graphs and errors.
 std::string name_of(const Task& task);
 
+/// The part of `estimate` that concerns transfers and fills.
+void estimate_moves(const Task& task, plan::Demand& demand);
+
 /// Fills in the cost and kind of the task.
-void estimate(const Task& task, plan::SamplingClimate climate, plan::Demand& demand);
+inline void estimate(const Task& task, plan::SamplingClimate climate, plan::Demand& demand) {
+  if (const auto* launch = std::get_if<Launch>(&task.operation)) [[likely]] {
+    const auto estimate = launch->kernel->costs.estimate(launch->magnitude, climate);
+    demand.cost = estimate.cost;
+    demand.is_timed = estimate.wants_sample;
+    if (!task.has_first_use) [[likely]]
+      return;
+  }
+  estimate_moves(task, demand);
+}
 
 /// Enqueues the task's commands. Its buffers have storage. Throws if the driver refuses.
 void enqueue(const Task& task, const opencl::Memory& placeholder, Turn& turn);

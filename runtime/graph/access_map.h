@@ -45,7 +45,8 @@ class AccessMap {
         users.readers.clear();
         return;
       }
-      if (users.readers.size() == users.readers.capacity()) make_room(users.readers, prune);
+      if (users.readers.size() == users.readers.capacity()) [[unlikely]]
+        make_room(users.readers, prune);
       users.readers.push_back(task);
     });
   }
@@ -67,7 +68,7 @@ class AccessMap {
 
   template <class Prune>
   [[gnu::noinline]] static void make_room(std::vector<Task>& readers, Prune& prune) {
-    constexpr std::size_t kSpare = 8;
+    constexpr std::size_t kSpare = 16;
     prune(readers);
     // The next sweep is then at least as many calls away as this one has left readers.
     readers.reserve(std::bit_ceil(2 * readers.size() + kSpare));

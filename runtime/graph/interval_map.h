@@ -19,14 +19,16 @@ class IntervalMap {
   /// Calls `visit(bytes, value)` for each run that overlaps `range`, clipped to it.
   template <class Visit>
   void for_each(ByteRange range, Visit&& visit) const {
-    if (runs_.size() == 1) return visit(range, runs_.begin()->second);
+    if (runs_.size() == 1) [[likely]]
+      return visit(range, runs_.begin()->second);
     for_each_run(range, visit);
   }
 
   /// Calls `change(value)` for exactly the bytes of `range`, and joins runs that become equal.
   template <class Change>
   void update(ByteRange range, Change&& change) {
-    if (runs_.size() == 1 && range.size() == size_) return change(runs_.begin()->second);
+    if (runs_.size() == 1 && range.size() == size_) [[likely]]
+      return change(runs_.begin()->second);
     update_runs(range, change);
   }
 

@@ -15,7 +15,7 @@
 namespace clweave::opencl {
 
 /// Throws an `Error` that names the call and the code.
-[[noreturn]] void fail(cl_int status, std::string_view call);
+[[noreturn, gnu::cold]] void fail(cl_int status, std::string_view call);
 
 inline void check(cl_int status, const char* call) {
   if (status != CL_SUCCESS) fail(status, call);

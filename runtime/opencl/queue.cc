@@ -12,22 +12,7 @@ Queue create_queue(const Device& device, QueueKind kind) {
 
 void flush(const Queue& queue) { check(clFlush(queue()), "clFlush"); }
 
-template <class Call, class... Arguments>
-void Enqueue::call(const char* name, Call call, Arguments... arguments) const {
-  check(call(queue, arguments..., static_cast<cl_uint>(after.size()),
-             after.empty() ? nullptr : after.data(), event),
-        name);
-}
-
 void Enqueue::marker() const { call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList); }
-
-void Enqueue::kernel(cl_kernel kernel, const detail::Grid& grid) const {
-  const auto values = [](const detail::Extent& extent) {
-    return extent.dimensions == 0 ? nullptr : extent.values.data();
-  };
-  call("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, kernel, grid.global.dimensions,
-       values(grid.offset), values(grid.global), values(grid.local));
-}
 
 void Enqueue::write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const {
   call("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to, CL_FALSE, offset, from.size(),

@@ -26,7 +26,13 @@ struct Enqueue {
   cl_event* event = nullptr;
 
   void marker() const;
-  void kernel(cl_kernel kernel, const detail::Grid& grid) const;
+  void kernel(cl_kernel kernel, const detail::Grid& grid) const {
+    const auto values = [](const detail::Extent& extent) {
+      return extent.dimensions == 0 ? nullptr : extent.values.data();
+    };
+    call("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, kernel, grid.global.dimensions,
+         values(grid.offset), grid.global.values.data(), values(grid.local));
+  }
   void write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const;
   void read(cl_mem from, std::size_t offset, std::span<std::byte> to) const;
   void fill(cl_mem to, std::size_t offset, std::size_t bytes,
@@ -34,7 +40,11 @@ struct Enqueue {
 
  private:
   template <class Call, class... Arguments>
-  void call(const char* name, Call call, Arguments... arguments) const;
+  void call(const char* name, Call call, Arguments... arguments) const {
+    check(call(queue, arguments..., static_cast<cl_uint>(after.size()),
+               after.empty() ? nullptr : after.data(), event),
+          name);
+  }
 };
 
 }  // namespace clweave::opencl

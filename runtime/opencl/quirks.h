@@ -11,6 +11,8 @@ struct Quirks {
   bool starts_unflushed = false;
   /// `clWaitForEvents` gives up the core instead of spinning on it.
   bool waits_asleep = false;
+  /// Any call on a second thread puts a launch in progress to sleep, for many times its length.
+  bool calls_collide = false;
   /// One out-of-order queue overlaps work at least as well as several in-order queues do.
   bool prefers_out_of_order = false;
   /// An enqueue spins while its queue holds much more than this many unfinished commands.

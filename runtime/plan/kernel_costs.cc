@@ -15,7 +15,7 @@ constexpr std::size_t kGuessReach = 2;
 
 }  // namespace
 
-KernelCosts::Estimate KernelCosts::estimate(Magnitude magnitude, SamplingClimate climate) {
+void KernelCosts::review(Magnitude magnitude, SamplingClimate climate) {
   Entry& entry = entries_[magnitude];
   const bool is_new = entry.cost == Duration::zero();
   if (is_new) entry.cost = guess(magnitude);
@@ -26,8 +26,6 @@ KernelCosts::Estimate KernelCosts::estimate(Magnitude magnitude, SamplingClimate
     start_round(entry);
   }
   entry.surprises_seen = climate.surprises;
-
-  return {entry.cost, entry.samples_owed != 0};
 }
 
 void KernelCosts::expect_sample(Magnitude magnitude) { --entries_[magnitude].samples_owed; }

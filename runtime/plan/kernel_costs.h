@@ -29,7 +29,14 @@ class KernelCosts {
   };
 
   /// Call once for each launch.
-  Estimate estimate(Magnitude magnitude, SamplingClimate climate);
+  Estimate estimate(Magnitude magnitude, SamplingClimate climate) {
+    Entry& entry = entries_[magnitude];
+    if (climate.lanes_are_contended || entry.cost == Duration::zero() ||
+        entry.surprises_seen != climate.surprises) [[unlikely]] {
+      review(magnitude, climate);
+    }
+    return {entry.cost, entry.samples_owed != 0};
+  }
   /// The launch that wanted a sample is being timed.
   void expect_sample(Magnitude magnitude);
   void add_sample(Magnitude magnitude, Duration measured);
@@ -43,6 +50,7 @@ class KernelCosts {
     bool awaits_first_sample = false;
   };
 
+  void review(Magnitude magnitude, SamplingClimate climate);
   static void start_round(Entry& entry);
   [[nodiscard]] Duration guess(Magnitude magnitude) const;
 

@@ -66,8 +66,8 @@ struct Lane {
   std::pmr::deque<Signal> signals;
   /// Counts tasks of all lanes, to tell which lane was used last.
   std::uint64_t last_used = 0;
-  /// Grows with each task since the last signal that the host can see.
-  unsigned unwatched_weight = 0;
+  /// The last signal that the host is sure to see.
+  Sequence last_watched = 0;
   /// If the tasks between the last two signals are all light, how many they are.
   unsigned light_run = 0;
   bool tail_is_timed = false;

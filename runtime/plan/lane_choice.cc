@@ -53,7 +53,8 @@ class Survey {
       if (!suits(lane, limits_, demand_)) continue;
       const Prospect prospect = prospect_on(id);
       if (const auto rank = rank_if_clear(lane, prospect)) {
-        if (!result.clear || *rank < best_rank) std::tie(result.clear, best_rank) = std::pair(id, *rank);
+        if (!result.clear || *rank < best_rank)
+          std::tie(result.clear, best_rank) = std::pair(id, *rank);
       } else if (!result.earliest || prospect.start_with_fees < best_start) {
         std::tie(result.earliest, best_start) = std::pair(id, prospect.start_with_fees);
       }
@@ -86,7 +87,8 @@ class Survey {
         prospect.holds_dependency = true;
         prospect.reached = std::max(prospect.reached, need.task.sequence);
         // Leaving gains this task nothing yet, but its marker will serve all further siblings.
-        if (is_unsignalled_fork(lane, need.task.sequence)) prospect.start_with_fees += 2 * kLightBelow;
+        if (is_unsignalled_fork(lane, need.task.sequence))
+          prospect.start_with_fees += 2 * kLightBelow;
       } else {
         prospect.reached = std::max(prospect.reached, need.point->seen_on(id));
         if (lane.tail.seen_on(need.task.lane) >= need.task.sequence) continue;

@@ -5,9 +5,6 @@
 namespace clweave::plan {
 namespace {
 
-// The host hears from a lane after this many light tasks, or a quarter as many heavy ones.
-constexpr unsigned kCheckpointWeight = 128;
-constexpr unsigned kHeavyWeight = 4;
 // For how many tasks contention is expected to come again.
 constexpr std::uint64_t kContentionMemory = 256;
 // How many speculative signals are earned by a wait that one served or would have, and by a wait
@@ -15,9 +12,6 @@ constexpr std::uint64_t kContentionMemory = 256;
 constexpr unsigned kCreditForWait = 8;
 constexpr unsigned kCreditForLateWait = 64;
 constexpr unsigned kMostCredit = 256;
-// Without credit, one task in this many may get a speculative signal, a few in a row.
-constexpr std::uint64_t kTasksPerGuess = 64;
-constexpr std::uint64_t kGuessesInARow = 3;
 
 bool covers(LaneId lane, const Point& point, Stamp task) {
   return task.sequence <= (task.lane == lane ? point.sequence : point.seen_on(task.lane));
@@ -46,67 +40,48 @@ LaneId Planner::choose_anew(const Demand& demand) {
   return choice.lane;
 }
 
-[[gnu::flatten]] const Step& Planner::place(LaneId id, const Demand& demand) {
+void Planner::plan_prelude(LaneId id, const Demand& demand) {
   step_.markers.clear();
   step_.waits.clear();
-  const Lane& lane = lanes_[id];
-  if (lane.tail_needs_marker() && may_speculate(demand) &&
-      (spend_credit() || spend_guess(lane, demand))) {
-    mark_tail_in_case(id);
-  }
+  mark_tail_in_case(id, demand);
   find_needs(id, demand);
-  if (!needs_.empty()) meet_needs(id);
-  append(id, demand);
-  return step_;
-}
-
-// A marker comes late: it also waits for whatever the lane has run since the task that matters.
-// So where a fork is likely, the tail gets its signal before a heavy task buries it.
-void Planner::mark_tail_in_case(LaneId id) {
-  step_.markers.push_back(*signal_tail(id));
-  lanes_[id].signals.back().is_speculative = true;
-}
-
-// With every lane taken the device has work enough, and a late wait loses nothing.
-bool Planner::may_speculate(const Demand& demand) const {
-  return !demand.is_light() && !is_crowded_ && limits_.compute > 1;
-}
-
-bool Planner::spend_credit() {
-  if (credit_ == 0) return false;
-  --credit_;
-  return true;
-}
-
-bool Planner::spend_guess(const Lane& lane, const Demand& demand) {
-  const bool tail_is_light = lane.tail.last_heavy < lane.tail.sequence;
-  if (!demand.may_have_siblings && !tail_is_light) return false;
-  if (guesses_paid_until_ > placed_ + (kGuessesInARow - 1) * kTasksPerGuess) return false;
-  guesses_paid_until_ = std::max(guesses_paid_until_, placed_) + kTasksPerGuess;
-  return true;
-}
-
-void Planner::find_needs(LaneId id, const Demand& demand) {
-  const Lane& lane = lanes_[id];
-  const bool queue_keeps_order = in_order_ && !demand.is_timed && !lane.tail_is_timed;
-  if (!queue_keeps_order && lane.finished < lane.tail.sequence) add_need({id, lane.tail.sequence});
-  for (const Stamp dependency : demand.dependencies) {
-    if (!precedes(dependency, id)) add_need(dependency);
-  }
-}
-
-void Planner::add_need(Stamp task) {
-  needs_.push_back({task, &lanes_[task.lane].point_after(task.sequence)});
-}
-
-void Planner::meet_needs(LaneId id) {
   if (needs_.size() > 1) drop_implied_needs();
   for (const Need& need : needs_) {
     if (need.point == nullptr) continue;
     if (need.task.lane != id) learn_from_wait(need);
     wait_for(id, need);
   }
+  step_.has_prelude = !step_.markers.empty() || !step_.waits.empty();
+}
+
+// A marker comes late: it also waits for whatever the lane has run since the task that matters.
+// So where a fork is likely, the tail gets its signal before a heavy task buries it.
+void Planner::mark_tail_in_case(LaneId id, const Demand& demand) {
+  Lane& lane = lanes_[id];
+  if (!lane.tail_needs_marker() || !may_speculate(demand)) return;
+  if (credit_ != 0) {
+    --credit_;
+  } else if (may_guess(lane, demand)) {
+    guesses_paid_until_ = std::max(guesses_paid_until_, placed_) + kTasksPerGuess;
+  } else {
+    return;
+  }
+  step_.markers.push_back(*signal_tail(id));
+  lane.signals.back().is_speculative = true;
+}
+
+void Planner::find_needs(LaneId id, const Demand& demand) {
   needs_.clear();
+  const auto need = [&](Stamp task) {
+    needs_.push_back({task, &lanes_[task.lane].point_after(task.sequence)});
+  };
+  const Lane& lane = lanes_[id];
+  if (!queue_keeps_order(lane, demand) && lane.finished < lane.tail.sequence) {
+    need({id, lane.tail.sequence});
+  }
+  for (const Stamp dependency : demand.dependencies) {
+    if (!precedes(dependency, id)) need(dependency);
+  }
 }
 
 // Leaves waits of which none can go. A wait can go if each need that it covers has another cover.
@@ -160,36 +135,20 @@ void Planner::wait_for(LaneId id, const Need& need) {
   }
 }
 
-void Planner::append(LaneId id, const Demand& demand) {
-  Lane& lane = lanes_[id];
-  Point& tail = lane.tail;
-  step_.stamp = {id, ++tail.sequence};
-  lane.last_used = ++placed_;
-  lane.tail_is_timed = demand.is_timed;
-  lane.tail_follows = demand.dependencies.on(id);
-  if (demand.is_light()) {
-    lane.unwatched_weight += 1;
-  } else {
-    lane.unwatched_weight += kHeavyWeight;
-    tail.last_heavy = tail.sequence;
-    tail.time = std::max(tail.time, now_) + demand.cost;
-  }
-
-  step_.is_watched =
-      demand.is_watched || demand.is_timed || lane.unwatched_weight >= kCheckpointWeight;
-  const bool must_signal = step_.is_watched || !in_order_;
-  // On PoCL a launch's own event is free, while a marker costs as much as another launch.
-  step_.signals = must_signal || (may_speculate(demand) && spend_credit());
-  if (!step_.signals) return;
-  add_signal(lane, !must_signal);
-  if (step_.is_watched) lane.unwatched_weight = 0;
+// Credit buys the task's own event, not a marker later: on PoCL that is free, while a marker costs
+// as much as another launch.
+void Planner::signal_task(Lane& lane) {
+  const bool is_speculative = in_order_ && !step_.is_watched;
+  if (is_speculative) --credit_;
+  if (step_.is_watched) lane.last_watched = lane.tail.sequence;
+  add_signal(lane, is_speculative);
 }
 
 std::optional<Stamp> Planner::signal_tail(LaneId id) {
   Lane& lane = lanes_[id];
   if (!lane.tail_needs_marker()) return std::nullopt;
   add_signal(lane, false);
-  lane.unwatched_weight = 0;
+  lane.last_watched = lane.tail.sequence;
   return Stamp{id, lane.tail.sequence};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,6 +19,8 @@ struct Step {
   std::vector<Stamp> markers;
   /// The events that the task waits for.
   std::vector<Stamp> waits;
+  /// There are markers or waits.
+  bool has_prelude = false;
   Stamp stamp;
   /// The task needs an event.
   bool signals = false;
@@ -35,10 +38,22 @@ class Planner {
   /// Opens the lane if it is new.
   LaneId choose(const Demand& demand) {
     is_crowded_ = false;
-    return continues_chain(lanes_, limits_, demand) ? *demand.home : choose_anew(demand);
+    if (continues_chain(lanes_, limits_, demand)) [[likely]]
+      return *demand.home;
+    return choose_anew(demand);
   }
   /// Appends the task to the lane. The step is valid until the next call.
-  const Step& place(LaneId id, const Demand& demand);
+  const Step& place(LaneId id, const Demand& demand) {
+    Lane& lane = lanes_[id];
+    const bool may_fork = may_speculate(demand) && (credit_ != 0 || may_guess(lane, demand));
+    if (may_fork || !queue_keeps_order(lane, demand) || step_.has_prelude ||
+        !std::ranges::all_of(demand.dependencies, [&](Stamp task) { return precedes(task, id); }))
+        [[unlikely]] {
+      plan_prelude(id, demand);
+    }
+    append(id, lane, demand);
+    return step_;
+  }
   /// Gives the lane's tail a signal. Returns the tail if that takes a marker.
   std::optional<Stamp> signal_tail(LaneId id);
   /// Takes note that the lane has finished up to the given signal.
@@ -64,19 +79,54 @@ class Planner {
     unsigned covered_by = 0;
   };
 
+  // The host hears from a lane at least this often.
+  static constexpr Sequence kTasksPerCheckpoint = 128;
+  // Without credit, one task in this many may get a speculative signal, a few in a row.
+  static constexpr std::uint64_t kTasksPerGuess = 256;
+  static constexpr std::uint64_t kGuessesInARow = 3;
+
+  // What a task that continues its chain goes through is inline. The rest is not.
+  [[nodiscard]] bool queue_keeps_order(const Lane& lane, const Demand& demand) const {
+    return in_order_ && !demand.is_timed && !lane.tail_is_timed;
+  }
+
+  // With every lane taken the device has work enough, and a late wait loses nothing.
+  [[nodiscard]] bool may_speculate(const Demand& demand) const {
+    return !demand.is_light() && !is_crowded_ && limits_.compute > 1;
+  }
+
+  [[nodiscard]] bool may_guess(const Lane& lane, const Demand& demand) const {
+    const bool tail_is_light = lane.tail.last_heavy < lane.tail.sequence;
+    return (demand.may_have_siblings || tail_is_light) &&
+           guesses_paid_until_ <= placed_ + (kGuessesInARow - 1) * kTasksPerGuess;
+  }
+
+  void append(LaneId id, Lane& lane, const Demand& demand) {
+    Point& tail = lane.tail;
+    step_.stamp = {id, ++tail.sequence};
+    lane.last_used = ++placed_;
+    lane.tail_is_timed = demand.is_timed;
+    lane.tail_follows = demand.dependencies.on(id);
+    if (!demand.is_light()) {
+      tail.last_heavy = tail.sequence;
+      tail.time = std::max(tail.time, now_) + demand.cost;
+    }
+    step_.is_watched = demand.is_watched || demand.is_timed ||
+                       tail.sequence - lane.last_watched >= kTasksPerCheckpoint;
+    step_.signals = step_.is_watched || !in_order_ || (credit_ != 0 && may_speculate(demand));
+    if (step_.signals) [[unlikely]]
+      signal_task(lane);
+  }
+
   LaneId choose_anew(const Demand& demand);
+  void plan_prelude(LaneId id, const Demand& demand);
+  void mark_tail_in_case(LaneId id, const Demand& demand);
   void find_needs(LaneId id, const Demand& demand);
-  [[gnu::noinline]] void add_need(Stamp task);
-  [[gnu::noinline]] void meet_needs(LaneId id);
-  [[gnu::noinline]] void mark_tail_in_case(LaneId id);
   void drop_implied_needs();
-  void wait_for(LaneId id, const Need& need);
   void learn_from_wait(const Need& need);
-  [[nodiscard]] bool may_speculate(const Demand& demand) const;
-  bool spend_credit();
-  bool spend_guess(const Lane& lane, const Demand& demand);
-  void append(LaneId id, const Demand& demand);
-  [[gnu::noinline]] void add_signal(Lane& lane, bool is_speculative);
+  void wait_for(LaneId id, const Need& need);
+  void signal_task(Lane& lane);
+  void add_signal(Lane& lane, bool is_speculative);
 
   LaneLimits limits_;
   bool in_order_;
