@@ -10,9 +10,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 find_package(Boost 1.74 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB 2021 REQUIRED)
 find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.cc)
 add_library(clweave ${sources})
@@ -26,10 +28,11 @@ target_compile_options(clweave PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-seman
 target_include_directories(clweave
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${PROJECT_SOURCE_DIR})
+  PRIVATE ${PROJECT_SOURCE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(clweave
   PUBLIC OpenCL::OpenCL
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> TBB::tbb Threads::Threads)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+          TBB::tbb Threads::Threads)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clweave)
 install(TARGETS clweave EXPORT clweave)

@@ -30,6 +30,11 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "clblast",
+    linkopts = ["-lclblast"],
+)
+
 filegroup(name = "no_coverage_reports")
 
 # StarPU 1.3 keeps its headers off the search path; .bazelrc adds their folder for its benchmark.

@@ -30,6 +30,19 @@ clweave_binary(
     deps = [":graphs"],
 )
 
+clweave_binary(
+    name = "pipelines",
+    srcs = [
+        "pipelines.cc",
+        "pipelines.h",
+        "round_trips.cc",
+        "slices.cc",
+        "start_up.cc",
+        "streams.cc",
+    ],
+    deps = [":harness"],
+)
+
 # Needs libstarpu-dev, which only scripts/bench installs.
 clweave_binary(
     name = "starpu",

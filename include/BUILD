@@ -9,6 +9,7 @@ VOCABULARY = [
     "clweave/error.h",
     "clweave/options.h",
     "clweave/range.h",
+    "clweave/sampler.h",
     "clweave/value_type.h",
 ]
 

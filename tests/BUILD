@@ -30,6 +30,15 @@ clweave_test(
     deps = [":support"],
 )
 
+clweave_test(
+    name = "clblast",
+    srcs = ["clblast_test.cc"],
+    deps = [
+        "//:clweave",
+        "//bazel:clblast",
+    ],
+)
+
 # On its own, as it replaces operator new.
 clweave_test(
     name = "heap",

@@ -3,6 +3,9 @@
 
 #include <clweave/access.h>
 #include <clweave/buffer.h>
+#include <clweave/image.h>
+#include <clweave/sampler.h>
+#include <clweave/token.h>
 #include <clweave/value_type.h>
 
 #include <array>
@@ -18,6 +21,10 @@ struct ArgumentType {
   enum class Kind : std::uint8_t {
     value,
     buffer,  ///< A `BufferView`.
+    part,    ///< A `PartView`.
+    image,   ///< A `BufferView`.
+    extra,   ///< A `BufferView` that is no parameter of the kernel.
+    sampler,
     null_pointer,
     local,  ///< The count.
   };
@@ -44,18 +51,41 @@ struct ArgumentTraits {
   static const void* address(const T& value) { return &value; }
 };
 
-template <class T>
-struct ArgumentTraits<Buffer<T>> : ArgumentTraits<T> {
-  static_assert(sizeof(T) == 0,
+template <Resource R>
+struct ArgumentTraits<R> : ArgumentTraits<int> {
+  static_assert(sizeof(R) == 0,
                 "say what the kernel does with the buffer: read(b), write(b), read_write(b), "
                 "overwrite(b) or unused(b)");
-  static const void* address(const Buffer<T>& buffer);
+  static const void* address(const R& resource);
+};
+
+template <Resource R, AccessMode Mode>
+struct ArgumentTraits<Access<R, Mode>> {
+  static_assert(!std::is_same_v<R, Token>,
+                "a token is no kernel argument: write also(write(token))");
+  using T = typename R::value_type;
+  static constexpr ArgumentType kType{
+      std::is_same_v<R, Image<T>> ? ArgumentType::Kind::image : ArgumentType::Kind::buffer, Mode,
+      value_type_of<T>()};
+  static const void* address(const Access<R, Mode>& access) { return &access.resource.view(); }
 };
 
 template <class T, AccessMode Mode>
-struct ArgumentTraits<Access<T, Mode>> {
-  static constexpr ArgumentType kType{ArgumentType::Kind::buffer, Mode, value_type_of<T>()};
-  static const void* address(const Access<T, Mode>& access) { return &access.buffer.view(); }
+struct ArgumentTraits<PartAccess<T, Mode>> {
+  static constexpr ArgumentType kType{ArgumentType::Kind::part, Mode, value_type_of<T>()};
+  static const void* address(const PartAccess<T, Mode>& access) { return &access.part; }
+};
+
+template <Resource R, AccessMode Mode>
+struct ArgumentTraits<ExtraAccess<R, Mode>> {
+  static constexpr ArgumentType kType{ArgumentType::Kind::extra, Mode};
+  static const void* address(const ExtraAccess<R, Mode>& access) { return &access.resource.view(); }
+};
+
+template <>
+struct ArgumentTraits<Sampler> {
+  static constexpr ArgumentType kType{ArgumentType::Kind::sampler};
+  static const void* address(const Sampler& sampler) { return &sampler; }
 };
 
 template <class T>

@@ -6,8 +6,11 @@
 #include <clweave/counters.h>
 #include <clweave/error.h>
 #include <clweave/future.h>
+#include <clweave/image.h>
 #include <clweave/kernel.h>
 #include <clweave/options.h>
 #include <clweave/program.h>
 #include <clweave/range.h>
 #include <clweave/runtime.h>
+#include <clweave/sampler.h>
+#include <clweave/token.h>

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <type_traits>
 #include <utility>
 
 namespace clweave {
@@ -34,23 +36,33 @@ template <class T>
 class Future : public detail::FutureBase {
  public:
   Future() = default;
-  Future(std::shared_ptr<exec::Outcome> outcome, std::shared_ptr<T> value)
+  Future(std::shared_ptr<exec::Outcome> outcome, std::shared_ptr<std::optional<T>> value)
       : FutureBase(std::move(outcome)), value_(std::move(value)) {}
 
   /// Waits for this task alone. Throws the first cause if the data is spoiled.
   const T& get() const& {
     wait_and_rethrow();
-    return *value_;
+    return **value_;
   }
 
   T get() && {
     wait_and_rethrow();
-    if (value_.use_count() == 1) return std::move(*value_);
-    return *value_;
+    if constexpr (std::is_copy_constructible_v<T>) {
+      if (value_.use_count() != 1) return **value_;
+    }
+    return std::move(**value_);
   }
 
  private:
-  std::shared_ptr<T> value_;
+  std::shared_ptr<std::optional<T>> value_;
+};
+
+template <>
+class Future<void> : public detail::FutureBase {
+ public:
+  using FutureBase::FutureBase;
+
+  void get() const { wait_and_rethrow(); }
 };
 
 }  // namespace clweave

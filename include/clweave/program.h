@@ -2,9 +2,11 @@
 
 #include <clweave/kernel.h>
 
+#include <cstddef>
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace clweave {
 
@@ -20,6 +22,9 @@ class Program {
 
   /// Throws `Error` if there is no such kernel. The kernel keeps its program alive.
   Kernel kernel(std::string_view name) const;
+
+  /// For `Runtime::load_binary` on the same device and driver.
+  [[nodiscard]] std::vector<std::byte> binary() const;
 
  private:
   std::shared_ptr<exec::ProgramRecord> record_;

@@ -11,6 +11,7 @@ clweave_library(
         "//include:clweave",
         "//runtime/exec",
         "//runtime/inspect",
+        "//runtime/memory",
         "//runtime/opencl",
     ],
 )

@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <sstream>
 #include <string>
+#include <string_view>
 
-#include "runtime/exec/buffer_record.h"
+#include "runtime/exec/commands.h"
 
 namespace clweave::api {
 
@@ -27,14 +28,21 @@ inline bool is_own(const detail::BufferView& view, std::uint64_t runtime_id) {
 template <class Where>
 [[noreturn]] void refuse_foreign(const detail::BufferView& view, const Where& where) {
   if (!view.record) misuse(where, ": expected a buffer from Runtime::buffer, got an empty handle");
-  misuse(where, ": buffer \"", view.record->name, "\" belongs to another runtime");
+  misuse(where, ": buffer \"", view.record->layout.name, "\" belongs to another runtime");
 }
 
 template <class Where>
-exec::BufferRecord& own_buffer(const detail::BufferView& view, std::uint64_t runtime_id,
-                               const Where& where) {
-  if (!is_own(view, runtime_id)) refuse_foreign(view, where);
-  return *view.record;
+[[noreturn]] void refuse_pinned(const exec::Region& region, const Where& where) {
+  misuse(where, ": expected device memory, got the pinned host buffer \"",
+         region.buffer->layout.name, "\"; copy it to a buffer first");
+}
+
+inline void check_pixel_size(std::string_view image, const opencl::ImageShape& shape,
+                             std::size_t given) {
+  const std::size_t wanted = opencl::pixel_bytes(shape);
+  if (wanted == 0 || wanted == given) return;
+  misuse("image \"", image, "\": expected a pixel type of ", wanted, " bytes for this format, got ",
+         given);
 }
 
 }  // namespace clweave::api

@@ -1,42 +1,40 @@
 #include <clweave/runtime.h>
 
 #include <cstdio>
-#include <cstring>
-#include <fstream>
-#include <utility>
 
-#include "runtime/api/launch_check.h"
 #include "runtime/api/misuse.h"
-#include "runtime/api/settings.h"
-#include "runtime/exec/executor.h"
+#include "runtime/api/state.h"
 #include "runtime/inspect/dot.h"
+#include "runtime/opencl/build.h"
 #include "runtime/opencl/program.h"
 
 namespace clweave {
 
-struct Runtime::State {
-  explicit State(const Options& options)
-      : settings(options),
-        device(opencl::open_device(settings.devices)),
-        mapping(api::mapping_for(device, settings.mapping)),
-        executor(device, mapping, settings.trace) {
-    if (settings.dot_path.empty()) return;
-    dot_file.open(settings.dot_path);
-    if (!dot_file) api::misuse("CLWEAVE_DOT: cannot write to ", settings.dot_path);
-  }
-
-  api::Settings settings;
-  opencl::Device device;
-  Mapping mapping;
-  std::ofstream dot_file;
-  exec::Executor executor;
-};
+api::State::State(const Options& options, cl_context context, cl_device_id adopted_device)
+    : settings(options),
+      device(context == nullptr ? opencl::open_device(settings.devices)
+                                : opencl::adopt_device(context, adopted_device, options.devices)),
+      mapping(mapping_for(device, settings.mapping)),
+      cache(settings.cache_folder),
+      executor(device, mapping, settings.trace) {
+  if (settings.dot_path.empty()) return;
+  dot_file.open(settings.dot_path);
+  if (!dot_file) misuse("CLWEAVE_DOT: cannot write to ", settings.dot_path);
+}
 
 Runtime::Runtime() : Runtime(Options{}) {}
 
-Runtime::Runtime(const Options& options) : state_(std::make_unique<State>(options)) {}
+Runtime::Runtime(const Options& options)
+    : state_(std::make_unique<api::State>(options, nullptr, nullptr)) {}
+
+Runtime::Runtime(cl_context context, cl_device_id device, const Options& options) {
+  if (context == nullptr) api::misuse("Runtime: expected a context, got null");
+  state_ = std::make_unique<api::State>(options, context, device);
+}
 
 Runtime::~Runtime() {
+  // Host tasks may still call this object, so they must end while it is whole.
+  state_->executor.finish();
   if (!state_->dot_file.is_open()) return;
   try {
     state_->dot_file.exceptions(std::ios::badbit | std::ios::failbit);
@@ -49,66 +47,29 @@ Runtime::~Runtime() {
 }
 
 Program Runtime::compile(std::string_view source, std::string_view options) {
-  return Program(state_->executor.adopt_program(opencl::compile(state_->device, source, options)));
+  return Program(state_->executor.keep_program(
+      opencl::compile(state_->device, state_->cache, opencl::source_from_text(source, options))));
 }
 
-detail::BufferView Runtime::create_buffer(std::string_view name, std::size_t count,
-                                          std::size_t element_size) {
-  const std::size_t most = state_->device.max_buffer_bytes / element_size;
-  if (count > most) {
-    api::misuse("buffer \"", name, "\": ", state_->device.name, " holds at most ", most,
-                " such elements in one buffer, got ", count);
-  }
-  const std::size_t bytes = count * element_size;
-  return {state_->executor.create_buffer(std::string(name), bytes), bytes};
+Program Runtime::compile_file(const std::string& path, std::string_view options) {
+  return Program(state_->executor.keep_program(
+      opencl::compile(state_->device, state_->cache, opencl::source_from_file(path, options))));
 }
 
-[[gnu::flatten]] void Runtime::submit_launch(const Kernel& kernel, const Range& range,
-                                             const detail::Arguments& arguments) {
-  const auto& record = kernel.record();
-  if (!record) api::misuse("launch: expected a kernel from Program::kernel, got an empty handle");
-  if (record->runtime_id != state_->executor.id()) {
-    api::misuse(record->kernel.signature().name, ": the kernel belongs to another runtime");
-  }
-  exec::Task task(std::in_place_type<exec::Launch>, record, range.grid());
-  if (api::check_launch(state_->device, range.rounds_up(), arguments, task))
-    state_->executor.submit(task);
+Program Runtime::load_binary(Bytes binary, std::string_view options) {
+  return adopt(opencl::build_binary(state_->device, binary, std::string(options))());
 }
 
-void Runtime::submit_upload(const detail::BufferView& to, std::span<const std::byte> data,
-                            std::size_t element_size) {
-  exec::BufferRecord& buffer = api::own_buffer(to, state_->executor.id(), "upload");
-  if (data.size() != to.bytes) {
-    api::misuse("upload: expected ", to.bytes / element_size, " elements for buffer \"",
-                buffer.name, "\", got ", data.size() / element_size);
-  }
-  if (data.empty()) return;
-  memory::Staged staged = state_->executor.stage(data.size());
-  std::memcpy(staged.bytes.data(), data.data(), data.size());
-  exec::Task task(std::in_place_type<exec::Upload>, exec::Upload{std::move(staged)});
-  task.uses.push_back({&buffer, {0, to.bytes}, AccessMode::overwrite});
-  state_->executor.submit(task);
-}
-
-std::shared_ptr<exec::Outcome> Runtime::submit_download(
-    const detail::BufferView& from, std::function<void(std::span<const std::byte>)> receive) {
-  exec::BufferRecord& buffer = api::own_buffer(from, state_->executor.id(), "download");
-  auto outcome = std::make_shared<exec::Outcome>();
-  if (from.bytes == 0) {
-    outcome->finish(nullptr);
-    return outcome;
-  }
-  exec::Task task(std::in_place_type<exec::Download>,
-                  exec::Download{state_->executor.stage(from.bytes), std::move(receive), outcome});
-  task.uses.push_back({&buffer, {0, from.bytes}, AccessMode::read});
-  state_->executor.submit(task);
-  return outcome;
+Program Runtime::load_spirv(Bytes module, std::string_view options) {
+  return adopt(opencl::build_spirv(state_->device, module, std::string(options))());
 }
 
 void Runtime::wait() {
   state_->executor.finish();
   if (const exec::Cause cause = state_->executor.take_failure()) cause->rethrow();
 }
+
+void Runtime::cancel() { state_->executor.cancel(); }
 
 void Runtime::dump_dot(std::ostream& out) const {
   // Drawing takes a while, so it works on a copy and leaves the lock to the other threads.

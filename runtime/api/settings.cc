@@ -13,6 +13,15 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string find_cache_folder() {
+  for (const auto& [name, below] :
+       {std::pair("CLWEAVE_CACHE", ""), std::pair("XDG_CACHE_HOME", "/clweave"),
+        std::pair("HOME", "/.cache/clweave")}) {
+    if (const std::string folder = variable(name); !folder.empty()) return folder + below;
+  }
+  return {};
+}
+
 Mapping parse_mapping(const std::string& text) {
   if (text.empty()) return Mapping::automatic;
   std::string names;
@@ -25,7 +34,8 @@ Mapping parse_mapping(const std::string& text) {
 
 }  // namespace
 
-Settings::Settings(const Options& options) : Options(options), dot_path(variable("CLWEAVE_DOT")) {
+Settings::Settings(const Options& options)
+    : Options(options), dot_path(variable("CLWEAVE_DOT")), cache_folder(find_cache_folder()) {
   if (devices.empty()) devices = variable("CLWEAVE_DEVICES");
   if (mapping == Mapping::automatic) mapping = parse_mapping(variable("CLWEAVE_MAPPING"));
 }

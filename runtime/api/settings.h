@@ -14,6 +14,8 @@ struct Settings : Options {
 
   /// Where to write the graph at the end, or empty.
   std::string dot_path;
+  /// Empty if there is no place for one.
+  std::string cache_folder;
 };
 
 /// Settles `automatic`, and refuses a mapping that the device cannot do.

@@ -20,10 +20,17 @@ std::string describe(const ArgumentType& given, const void* address) {
   switch (given.kind) {
     case ArgumentType::Kind::value:
       return given.type.is_number() ? type + " " + number_text(address, given.type) : type;
-    case ArgumentType::Kind::buffer: {
+    case ArgumentType::Kind::buffer:
+    case ArgumentType::Kind::part:  // Its view comes first.
+    case ArgumentType::Kind::image: {
       const auto& record = static_cast<const detail::BufferView*>(address)->record;
-      return record ? "buffer \"" + record->name + "\" of " + type : "an empty buffer handle";
+      const std::string what = given.kind == ArgumentType::Kind::image ? "image" : "buffer";
+      return record ? what + " \"" + record->layout.name + "\" of " + type : "an empty handle";
     }
+    case ArgumentType::Kind::extra:
+      return "also(...), which goes after the arguments";
+    case ArgumentType::Kind::sampler:
+      return "a sampler";
     case ArgumentType::Kind::null_pointer:
       return "unused()";
     case ArgumentType::Kind::local:
@@ -40,8 +47,11 @@ std::string expectation(const Parameter& parameter) {
     case Parameter::Kind::local:
       return "local<T>(count) of " + type;
     case Parameter::Kind::image:
+      return "an image";
     case Parameter::Kind::sampler:
-      return "an image or a sampler, which this version cannot pass";
+      return "a Sampler";
+    case Parameter::Kind::unknown:
+      return "an argument of " + std::to_string(parameter.type.size) + " bytes";
     default:
       return "a buffer of " + type;
   }
@@ -68,19 +78,26 @@ bool values_agree(ValueType given, ValueType wanted) {
 
 bool agree(const ArgumentType& given, const Parameter& wanted) {
   switch (wanted.kind) {
-    case Parameter::Kind::unknown:
-      return true;
+    case Parameter::Kind::unknown: {
+      const std::size_t size =
+          given.kind == ArgumentType::Kind::value ? given.type.size : sizeof(cl_mem);
+      return given.kind != ArgumentType::Kind::extra &&
+             (wanted.type.size == 0 || wanted.type.size == size);
+    }
     case Parameter::Kind::value:
       return given.kind == ArgumentType::Kind::value && values_agree(given.type, wanted.type);
     case Parameter::Kind::global:
     case Parameter::Kind::constant:
       return given.kind == ArgumentType::Kind::null_pointer ||
-             (given.kind == ArgumentType::Kind::buffer && elements_agree(given.type, wanted.type));
+             ((given.kind == ArgumentType::Kind::buffer ||
+               given.kind == ArgumentType::Kind::part) &&
+              elements_agree(given.type, wanted.type));
     case Parameter::Kind::local:
       return given.kind == ArgumentType::Kind::local && elements_agree(given.type, wanted.type);
     case Parameter::Kind::image:
+      return given.kind == ArgumentType::Kind::image;
     case Parameter::Kind::sampler:
-      return false;
+      return given.kind == ArgumentType::Kind::sampler;
   }
   return false;
 }
@@ -100,11 +117,12 @@ std::ostream& operator<<(std::ostream& out, const Position& position) {
 }
 
 void check_signature(const opencl::Signature& signature, const detail::Arguments& arguments) {
-  if (arguments.types.size() != signature.parameters.size()) {
-    misuse(signature.name, ": expected ", signature.parameters.size(), " arguments, got ",
-           arguments.types.size());
+  std::size_t count = arguments.types.size();
+  while (count != 0 && arguments.types[count - 1].kind == ArgumentType::Kind::extra) --count;
+  if (count != signature.parameters.size()) {
+    misuse(signature.name, ": expected ", signature.parameters.size(), " arguments, got ", count);
   }
-  for (std::size_t index = 0; index < arguments.types.size(); ++index) {
+  for (std::size_t index = 0; index < count; ++index) {
     const ArgumentType& given = arguments.types[index];
     const Parameter& wanted = signature.parameters[index];
     const Position position{signature, index};
@@ -114,6 +132,10 @@ void check_signature(const opencl::Signature& signature, const detail::Arguments
     }
     if (writes(given.mode) && wanted.is_read_only) {
       misuse(position, ": expected read(...), as the kernel cannot write here, got a write of ",
+             describe(given, arguments.addresses[index]));
+    }
+    if (!writes(given.mode) && wanted.is_write_only) {
+      misuse(position, ": expected write(...), as the kernel cannot read here, got a read of ",
              describe(given, arguments.addresses[index]));
     }
   }

@@ -1,8 +1,7 @@
 #include "runtime/exec/event_pool.h"
 
-#include <clweave/error.h>
-
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace clweave::exec {
@@ -23,31 +22,89 @@ EventPool::EventPool(std::size_t lanes, const opencl::Quirks& quirks) : quirks_(
 }
 
 void EventPool::add(plan::Stamp stamp, opencl::Event event, Watch watch) {
-  bytes_in_flight_ += watch.bytes;
   const std::scoped_lock lock(mutex_);
   lanes_[stamp.lane].records.push_back({stamp, std::move(event), std::move(watch)});
   if (stamp.lane >= lanes_in_use_) lanes_in_use_ = stamp.lane + 1;
 }
 
+EventPool::Record& EventPool::record_for(Lane& lane, plan::Sequence sequence) {
+  return *std::ranges::partition_point(
+      lane.records, [&](const Record& record) { return record.stamp.sequence < sequence; });
+}
+
 opencl::Event EventPool::find(plan::Stamp stamp) {
   const std::scoped_lock lock(mutex_);
-  const Lane& lane = lanes_[stamp.lane];
-  if (stamp.sequence <= lane.finished) return {};
-  return std::ranges::partition_point(
-             lane.records,
-             [&](const Record& record) { return record.stamp.sequence < stamp.sequence; })
-      ->event;
+  Lane& lane = lanes_[stamp.lane];
+  return stamp.sequence <= lane.finished ? opencl::Event() : record_for(lane, stamp.sequence).event;
+}
+
+bool EventPool::notify(plan::Stamp stamp, Watch::Callback callback) {
+  std::unique_lock lock(mutex_);
+  Lane& lane = lanes_[stamp.lane];
+  if (stamp.sequence <= lane.finished) return false;
+  Record& record = record_for(lane, stamp.sequence);
+  record.watch.on_finished.push_back(std::move(callback));
+  if (std::exchange(record.watch.is_urgent, true)) return true;
+  ++waiters_;
+  const opencl::Event event = record.event;
+  lock.unlock();
+  hurry(event);
+  return true;
+}
+
+void EventPool::notify(opencl::Event foreign, Watch::Callback callback) {
+  std::unique_lock lock(mutex_);
+  foreign_.emplace_back(foreign, std::move(callback));
+  ++waiters_;
+  lock.unlock();
+  last_waiter_activity_ = Clock::now();
+  alarm_->ring();
+}
+
+void EventPool::hurry(const opencl::Event& event) {
+  last_waiter_activity_ = Clock::now();
+  if (quirks_.waits_asleep && event() != nullptr) {
+    opencl::call_when_complete(event(), [alarm = alarm_] { alarm->ring(); });
+  } else {
+    alarm_->ring();
+  }
+}
+
+void EventPool::remove_waiter() {
+  last_waiter_activity_ = Clock::now();
+  --waiters_;
+}
+
+void EventPool::give_up_foreign() {
+  const std::scoped_lock retiring(retire_mutex_);
+  retire_foreign(true);
+}
+
+void EventPool::retire_foreign(bool gives_up) {
+  std::unique_lock lock(mutex_);
+  if (foreign_.empty()) return;
+  auto waiting = std::exchange(foreign_, {});
+  lock.unlock();
+  std::erase_if(waiting, [&](const auto& waiter) {
+    if (!gives_up && opencl::status_of(waiter.first()) > CL_COMPLETE) return false;
+    remove_waiter();
+    waiter.second(nullptr);
+    return true;
+  });
+  lock.lock();
+  std::ranges::move(waiting, std::back_inserter(foreign_));
 }
 
 void EventPool::wait_for(plan::Stamp stamp) { opencl::wait_for(find(stamp)(), quirks_); }
 
 void EventPool::retire() {
   const std::scoped_lock retiring(retire_mutex_);
+  if (has_waiters()) retire_foreign(false);
   collect_finished();
   if (batch_.empty()) return;
   // Some drivers let the dependant of a failed command succeed. Its cause may be on a lane that was
   // polled earlier, so look again before calling a result good.
-  const auto has_result = [](const Record& record) { return bool(record.watch.on_finished); };
+  const auto has_result = [](const Record& record) { return !record.watch.on_finished.empty(); };
   if (std::ranges::any_of(batch_, has_result)) collect_finished();
   deliver_batch();
   batch_.clear();
@@ -73,6 +130,7 @@ bool EventPool::collect_front(Lane& lane) {
     return false;
   }
   if (status < CL_COMPLETE && !is_condemned) raise_fault(status);
+  if (record.watch.syncs_memory) opencl::wait_for(record.event(), quirks_);  // A status does not.
 
   lock.lock();
   lane.finished = record.stamp.sequence;
@@ -96,17 +154,11 @@ void EventPool::watch_deadline(Record& record) {
 }
 
 void EventPool::deliver_batch() {
-  std::unique_lock lock(mutex_);
-  const Cause fault = fault_.cause;
-  lock.unlock();
-
+  const Cause current_fault = fault();
   for (Record& record : batch_) {
     Watch& watch = record.watch;
-    if (watch.on_finished) {
-      opencl::wait_for(record.event(), quirks_);  // A status alone does not make memory visible.
-      watch.on_finished(first_of(record.cause, fault));
-    }
-    if (watch.bytes != 0) bytes_in_flight_ -= watch.bytes;
+    if (watch.is_urgent) remove_waiter();
+    for (const auto& callback : watch.on_finished) callback(first_of(record.cause, current_fault));
     if (!watch.sample.kernel) continue;
     if (const auto duration = opencl::duration_of(record.event())) {
       watch.sample.duration = *duration;
@@ -115,7 +167,7 @@ void EventPool::deliver_batch() {
     }
   }
 
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
   for (Record& record : batch_) lanes_[record.stamp.lane].reported = record.stamp.sequence;
   has_news_ = true;
 }
@@ -135,13 +187,14 @@ void EventPool::take_news(News& news) {
 void EventPool::raise_fault(cl_int status) {
   const std::scoped_lock lock(mutex_);
   if (fault_.cause) return;
-  try {
-    opencl::fail(status, "a command on the device");
-  } catch (const Error&) {
-    fault_.cause = std::make_shared<Failure>(std::current_exception());
-  }
+  fault_.cause = attempt([&] { opencl::fail(status, "a command on the device"); });
   for (const Lane& lane : lanes_) fault_.last_good.push_back(lane.reported);
   has_news_ = true;
+}
+
+Cause EventPool::fault() {
+  const std::scoped_lock lock(mutex_);
+  return fault_.cause;
 }
 
 EventPool::Fault EventPool::take_fault() {

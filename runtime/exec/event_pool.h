@@ -12,6 +12,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/exec/alarm.h"
 #include "runtime/exec/failure.h"
 #include "runtime/exec/program_record.h"
 #include "runtime/opencl/event.h"
@@ -29,10 +30,14 @@ struct Sample {
 
 /// What the host wants from an event.
 struct Watch {
-  /// Runs on whichever thread retires the event.
-  std::function<void(const Cause&)> on_finished;
-  /// Host memory that is tied up until then.
-  std::size_t bytes = 0;
+  using Callback = std::function<void(const Cause&)>;
+
+  /// These run on whichever thread retires the event, which may hold the executor's lock.
+  std::vector<Callback> on_finished;
+  /// The host will read what the command wrote.
+  bool syncs_memory = false;
+  /// A host task waits for it.
+  bool is_urgent = false;
   Sample sample;
   /// As `plan::Lane` has it.
   unsigned light_run = 0;
@@ -42,6 +47,8 @@ struct Watch {
 /// thread may retire. The pool has locks of its own, so that doing so never holds up a launch.
 class EventPool {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// What has happened since the last look.
   struct News {
     std::vector<plan::Stamp> finished;
@@ -68,18 +75,29 @@ class EventPool {
   /// Takes note of finished events, releases them together and recycles their records.
   void retire();
 
+  /// Has the retire thread call back as soon as it can, unless this returns false because the task
+  /// has been retired. The stamp must be covered by a flushed event.
+  bool notify(plan::Stamp stamp, Watch::Callback callback);
+  /// The same for a program's own event, whose failure is its own business.
+  void notify(opencl::Event foreign, Watch::Callback callback);
+  /// Calls back for all such events as if they had finished.
+  void give_up_foreign();
+  [[nodiscard]] bool has_waiters() const { return waiters_ != 0; }
+  /// When a waiter last came or went.
+  [[nodiscard]] Clock::time_point last_waiter_activity() const { return last_waiter_activity_; }
+  /// Wakes the retire thread.
+  Alarm& alarm() { return *alarm_; }
+
   [[nodiscard]] bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
   void take_news(News& news);
-  [[nodiscard]] std::size_t bytes_in_flight() const { return bytes_in_flight_; }
 
   /// From now until `take_fault`, every event counts as failed.
   void raise_fault(cl_int status);
+  Cause fault();
   /// Events still in flight stay failed. Call it only after news of a fault.
   Fault take_fault();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Record {
     plan::Stamp stamp;
     opencl::Event event;
@@ -94,6 +112,10 @@ class EventPool {
     plan::Sequence reported = 0;
   };
 
+  static Record& record_for(Lane& lane, plan::Sequence sequence);
+  void hurry(const opencl::Event& event);
+  void remove_waiter();
+  void retire_foreign(bool gives_up);
   void collect_finished();
   bool collect_front(Lane& lane);
   void watch_deadline(Record& record);
@@ -109,12 +131,16 @@ class EventPool {
   std::mutex mutex_;
   plan::RecyclingMemory memory_;
   std::deque<Lane> lanes_;
+  std::vector<std::pair<opencl::Event, Watch::Callback>> foreign_;
   std::vector<Sample> samples_;
   std::uint32_t surprises_ = 0;
   Fault fault_;
 
   std::atomic<std::size_t> lanes_in_use_ = 0;
-  std::atomic<std::size_t> bytes_in_flight_ = 0;
+  std::atomic<std::size_t> waiters_ = 0;
+  std::atomic<Clock::time_point> last_waiter_activity_;
+  // Shared, as a driver's callback may come after the pool has gone.
+  std::shared_ptr<Alarm> alarm_ = std::make_shared<Alarm>();
   // Read at every launch, so kept off the cache lines that retiring writes.
   alignas(64) std::atomic<bool> has_news_ = false;
 };

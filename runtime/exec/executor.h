@@ -4,30 +4,31 @@
 #include <clweave/error.h>
 #include <clweave/options.h>
 
-#include <atomic>
-#include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/exec/failure.h"
+#include "runtime/exec/held_tasks.h"
 #include "runtime/exec/lanes.h"
+#include "runtime/exec/registry.h"
 #include "runtime/exec/retire_thread.h"
-#include "runtime/exec/spoilage.h"
 #include "runtime/exec/task.h"
+#include "runtime/exec/workers.h"
 #include "runtime/inspect/history.h"
 #include "runtime/memory/drop_box.h"
-#include "runtime/memory/staging.h"
-#include "runtime/memory/storage_pool.h"
+#include "runtime/memory/pools.h"
 #include "runtime/opencl/device.h"
 
 namespace clweave::exec {
 
-/// Takes checked tasks in program order: finds their hazards, binds their storage and issues them.
-/// One lock makes each call atomic.
+/// Takes checked tasks in program order and finds their hazards. It issues each at once, or holds
+/// it until the host tasks that it follows have run. One lock makes each call atomic.
 class Executor {
  public:
   Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history);
@@ -39,13 +40,30 @@ class Executor {
   /// Tells this runtime's handles from another's.
   [[nodiscard]] std::uint64_t id() const { return id_; }
 
-  std::shared_ptr<BufferRecord> create_buffer(std::string name, std::size_t bytes);
-  std::shared_ptr<ProgramRecord> adopt_program(std::vector<opencl::Kernel> kernels);
-  memory::Staged stage(std::size_t bytes);
+  std::shared_ptr<ProgramRecord> keep_program(opencl::Program program);
+  std::shared_ptr<BufferRecord> create_buffer(const Layout& layout);
+  /// See `Registry`.
+  [[nodiscard]] std::shared_ptr<BufferRecord> create_temporary(const Layout& layout) const {
+    return registry_.create_temporary(layout);
+  }
+  std::shared_ptr<BufferRecord> adopt(const Layout& layout, opencl::Memory memory);
+  /// Moves a buffer into memory of exactly its size that is never pooled, and returns that.
+  cl_mem export_memory(const std::shared_ptr<BufferRecord>& buffer);
+  bool is_adopted_or_exported(const BufferRecord& buffer);
+  /// The buffer keeps its storage from now on.
+  void fix(BufferRecord& buffer);
+  /// Binds a temporary on the host now, for the caller to fill.
+  std::byte* stage(BufferRecord& temporary);
+  /// Submits the upload of a filled temporary by making its memory the buffer's own, on a device
+  /// that shares the host's. Returns false if the buffer must keep its storage.
+  bool upload_in_place(BufferRecord& temporary, BufferRecord& buffer);
 
   void submit(Task& task);
-  /// Waits for all tasks so far.
+  /// With no other call in between.
+  void submit(std::deque<Task>& tasks);
+  /// Waits for all tasks so far, and for those that their host tasks submit.
   void finish();
+  void cancel();
   Cause take_failure();
 
   Counters counters();
@@ -53,52 +71,87 @@ class Executor {
   std::pair<inspect::History, std::uint64_t> copy_history();
 
  private:
-  // The path of every task.
-  void catch_up();
-  void run(Task& task);
-  void issue(Task& task, plan::LaneId lane, const plan::Demand& demand,
-             inspect::History::Node* node);
+  using Lock = std::unique_lock<std::mutex>;
+  using Node = inspect::History::Node;
+
+  static constexpr std::size_t kMostHeldTasks = 8192;
+
+  // executor.cc: the path of every task.
+  void begin_call(Lock& lock);
+  void catch_up() {
+    lanes_.catch_up();
+    if (lanes_.has_fault()) accept_fault();
+  }
+  void admit(Task& task);
+  void find_contents(Task& task);
+  void find_dependencies(const Task& task);
+  /// Returns the task's stamp, with sequence 0 if it reached no lane.
+  plan::Stamp issue(Task& task, std::uint64_t number, plan::Demand& demand);
   void record_accesses(const Task& task, TaskId id);
+  void end_call();
+  [[gnu::noinline]] void admit_command(Task& task);
+  [[gnu::noinline]] plan::Stamp issue_held(HeldTask& held);
 
-  // Its rare turns. The driver evicts our code at each launch, so the path should be compact.
-  [[gnu::cold, gnu::noinline]] void do_chores();
-  [[gnu::cold, gnu::noinline]] void accept_fault();
-  [[gnu::cold, gnu::noinline]] void plan_zeros(Task& task, BufferRecord& buffer);
-  [[gnu::cold, gnu::noinline]] inspect::History::Node& add_to_history(const Task& task);
-  [[gnu::cold, gnu::noinline]] void bind_storage(const Task& task, plan::LaneId lane,
-                                                 plan::Demand& demand);
-  [[gnu::cold, gnu::noinline]] void end_watched(Task& task, const plan::Step& step);
-  [[gnu::cold, gnu::noinline]] void refuse(Task& task, const Error& error);
-  [[gnu::cold, gnu::noinline]] void drop(Task& task, const Cause& cause);
+  // executor_turns.cc: what only some tasks need. The driver evicts our code from the processor's
+  // cache at each launch, so the path above should be compact.
+  void consider_renaming(const Task& task, const Use& use);
+  void plan_zeros(Task& task);
+  [[gnu::cold]] void add_to_history(const Task& task);
+  [[gnu::cold]] void note_step(std::uint64_t number, const plan::Step& step,
+                               const plan::Demand& demand);
+  void follow(const TaskId& earlier, plan::Demand& demand);
+  void follow_windows(const Task& task, std::uint64_t number, plan::Demand& demand);
+  void record_windows(const Task& task, TaskId id);
   void prune(std::vector<TaskId>& readers) const;
+  void end_watched(Task& task, const plan::Step& step);
+  [[gnu::cold]] Cause refuse(Task& task, const Error& error);
+  [[gnu::cold]] void drop(Task& task, const Cause& cause);
+  [[gnu::cold]] void accept_fault();
 
-  std::chrono::microseconds tick();
+  // executor_held.cc: tasks that wait on the host.
+  void hold(Task& task);
+  void release_ready();
+  void release(HeldTask& held);
+  void start_when_inputs_arrive(HeldTask& held);
+  void count_down(HeldTask& held);
+  void run_on_worker(HeldTask& held);
+  SideQueue* open_native_queue(HeldTask& held);
+  void complete(HeldTask& held, SideQueue* native_queue, Cause cause);
+  [[gnu::cold]] void wait_for_backlog(Lock& lock);
+
+  // executor_upkeep.cc: memory, and the time between tasks.
+  [[gnu::cold]] void do_chores();
+  RetireThread::Device tidy_up(RetireThread::Clock::duration quiet);
+  [[nodiscard]] bool is_idle(const Contents& contents) const;
 
   const opencl::Device& device_;
   const std::uint64_t id_;
+  const bool is_serial_;
 
   std::mutex mutex_;
   Lanes lanes_;
-  memory::StoragePool storage_;
-  memory::Staging staging_;
+  memory::Pools pools_;
   memory::DropBox<ProgramRecord> programs_;
   opencl::Memory placeholder_;
-  plan::Demand demand_;  // Of the task at hand; a member to keep its memory.
-  Spoilage spoilage_;
+  Registry registry_;
+  HeldTasks held_;
+  std::condition_variable held_changed_;
   FailureLog failures_;
   inspect::History history_;
+  // Of the task at hand; members to keep their memory.
+  plan::Demand demand_;
+  HeldTasks::Blockers blockers_;
   std::uint64_t task_count_ = 0;
+  std::uint64_t last_task_from_worker_ = 0;
   std::uint64_t launch_count_ = 0;
+  /// Until something has failed, no byte is spoiled and tasks need not ask.
+  bool has_failed_ = false;
+  bool may_have_spares_ = false;
   /// The retire thread is ticking for a burst of submissions, and needs no waking.
   bool is_attended_ = false;
 
-  // How the retire thread follows a burst without taking the lock.
-  alignas(64) std::atomic<std::uint64_t> submissions_ = 0;
-  std::atomic<bool> are_chores_due_ = false;
-
-  // The retire thread's own.
-  alignas(64) std::uint64_t submissions_seen_ = 0;
-  std::chrono::steady_clock::time_point last_busy_;
+  alignas(64) RetireThread::Burst burst_;
+  alignas(64) Workers workers_;
   RetireThread retire_thread_;
 };
 

@@ -27,6 +27,22 @@ class Failure {
 /// Null means success.
 using Cause = std::shared_ptr<Failure>;
 
+template <class Exception>
+Cause failure_of(const Exception& error) {
+  return std::make_shared<Failure>(std::make_exception_ptr(error));
+}
+
+/// Runs `action`, and returns what it throws.
+template <class Action>
+Cause attempt(Action&& action) {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return std::make_shared<Failure>(std::current_exception());
+  }
+}
+
 /// The older of two causes, either of which may be null.
 const Cause& first_of(const Cause& a, const Cause& b);
 

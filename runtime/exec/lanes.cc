@@ -49,7 +49,7 @@ void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind) {
 
 // A timed task must not queue behind one that it would not follow anyway.
 bool Lanes::find_timer(plan::LaneId lane) {
-  for (ProfilingQueue& candidate : profiling_queues_) {
+  for (SideQueue& candidate : profiling_queues_) {
     if (!planner_.precedes(candidate.last_task, lane)) continue;
     open(candidate.queue, opencl::QueueKind::profiling);
     timer_ = &candidate;
@@ -78,13 +78,14 @@ void Lanes::gather_waits(const plan::Step& step) {
   }
 }
 
-void Lanes::stand_in() {
+void Lanes::stand_in(const plan::Step& step) {
   try {
     turn_.last([](const opencl::Enqueue& enqueue) { enqueue.marker(); });
   } catch (const Error& error) {
     turn_.forget_waits();
     events_->raise_fault(error.code());
   }
+  end(step, nullptr);
 }
 
 void Lanes::add_event(const plan::Step& step, Watch* watch) {
@@ -98,16 +99,47 @@ void Lanes::add_event(const plan::Step& step, Watch* watch) {
   events_->add(step.stamp, std::move(event), std::move(kept));
 }
 
-void Lanes::add_marker(plan::Stamp tail) {
-  LaneQueue& lane = queue_of(tail.lane);
+opencl::Event Lanes::flushed_marker(const opencl::Queue& queue) {
   opencl::Event event;
   try {
-    opencl::Enqueue{.queue = lane.queue(), .event = &event()}.marker();
+    opencl::Enqueue{.queue = queue(), .event = &event()}.marker();
     ++counters_.events;
   } catch (const Error& error) {
     events_->raise_fault(error.code());
   }
-  if (!flush(lane.queue)) event = {};
+  if (!flush(queue)) return {};
+  return event;
+}
+
+SideQueue& Lanes::lend_queue(plan::Stamp gate) {
+  // Best is one whose last task the gate follows anyway. Past the limit, any free one will do.
+  const bool may_open = native_queues_.size() < limits_.compute;
+  SideQueue* chosen = nullptr;
+  for (SideQueue& candidate : native_queues_) {
+    if (candidate.is_lent) continue;
+    if (planner_.precedes(candidate.last_task, gate.lane)) {
+      chosen = &candidate;
+      break;
+    }
+    if (!may_open && (chosen == nullptr || candidate.last_task.lane == gate.lane)) {
+      chosen = &candidate;
+    }
+  }
+  if (chosen == nullptr) chosen = &native_queues_.emplace_back();
+  open(chosen->queue, opencl::QueueKind::in_order);
+  if (opencl::Event event = events_->find(gate); event() != nullptr) {
+    opencl::Enqueue{chosen->queue(), {&event(), 1}}.marker();
+    ++counters_.waits;
+  }
+  chosen->is_lent = true;
+  return *chosen;
+}
+
+opencl::Event Lanes::end_of(const SideQueue& lent) { return flushed_marker(lent.queue); }
+
+void Lanes::add_marker(plan::Stamp tail) {
+  LaneQueue& lane = queue_of(tail.lane);
+  opencl::Event event = flushed_marker(lane.queue);
   lane.is_flushed = true;
   Watch watch;
   watch.light_run = planner_.lane(tail.lane).light_run;
@@ -118,15 +150,29 @@ void Lanes::seal(plan::LaneId lane) {
   if (const auto tail = planner_.signal_tail(lane)) add_marker(*tail);
 }
 
-plan::Frontier Lanes::seal() {
-  plan::Frontier tails;
+// Makes sure that the host will hear of the task.
+void Lanes::cover(plan::Stamp task) {
+  if (task.sequence > planner_.lane(task.lane).last_signal) seal(task.lane);
+  flush(queue_of(task.lane));
+}
+
+bool Lanes::notify(plan::Stamp task, Watch::Callback callback) {
+  if (planner_.is_finished(task)) return false;
+  cover(task);
+  return events_->notify(task, std::move(callback));
+}
+
+void Lanes::add_tails(plan::Frontier& tasks) const {
   for (plan::LaneId lane = 0; lane < planner_.lane_count(); ++lane) {
     const plan::Stamp tail{lane, planner_.lane(lane).tail.sequence};
-    if (planner_.is_finished(tail)) continue;
-    seal(lane);
-    tails.add(tail);
+    if (!planner_.is_finished(tail)) tasks.add(tail);
   }
-  flush();
+}
+
+plan::Frontier Lanes::seal() {
+  plan::Frontier tails;
+  add_tails(tails);
+  for (const plan::Stamp tail : tails) cover(tail);
   return tails;
 }
 
@@ -156,11 +202,8 @@ bool Lanes::flush(const opencl::Queue& queue) {
 }
 
 void Lanes::wait_for(const plan::Frontier& tasks) {
-  const auto is_finished = [&](plan::Stamp task) { return planner_.is_finished(task); };
-  if (std::all_of(tasks.begin(), tasks.end(), is_finished)) return;
-  for (const plan::Stamp task : tasks) {
-    if (task.sequence > planner_.lane(task.lane).last_signal) seal(task.lane);
-  }
+  if (planner_.are_finished(tasks)) return;
+  for (const plan::Stamp task : tasks) cover(task);
   flush();
   for (const plan::Stamp task : tasks) events_->wait_for(task);
   events_->retire();

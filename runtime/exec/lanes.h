@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <deque>
+#include <functional>
 #include <memory>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "runtime/exec/event_pool.h"
@@ -18,6 +20,13 @@
 #include "runtime/plan/planner.h"
 
 namespace clweave::exec {
+
+/// An in-order queue that is no lane, for one task at a time.
+struct SideQueue {
+  opencl::Queue queue;
+  plan::Stamp last_task;
+  bool is_lent = false;
+};
 
 /// Carries out the planner's steps on a device's queues. Needs the executor's lock.
 class Lanes {
@@ -48,14 +57,36 @@ class Lanes {
     return step;
   }
   Turn& turn() { return turn_; }
-  /// Takes the place of a command that the driver refused, to keep the lane's waits and event.
-  void stand_in();
+  /// Ends the step with a marker in place of a command, which keeps the lane's waits and event.
+  void stand_in(const plan::Step& step);
   /// `watch` is null unless the demand was watched or timed.
   void end(const plan::Step& step, Watch* watch) {
     queue_of(step.stamp.lane).is_flushed = false;
     if (step.signals) [[unlikely]]
       add_event(step, watch);
   }
+
+  /// A queue for a native task, on which commands start after `gate`, which is watched.
+  SideQueue& lend_queue(plan::Stamp gate);
+  /// An event after all that is on the queue.
+  opencl::Event end_of(const SideQueue& lent);
+  static void take_back(SideQueue& lent, plan::Stamp last_task) {
+    lent.last_task = last_task;
+    lent.is_lent = false;
+  }
+
+  /// As the event pool's, for any task.
+  bool notify(plan::Stamp task, Watch::Callback callback);
+  bool notify(const opencl::Event& foreign, Watch::Callback callback) {
+    events_->notify(foreign, std::move(callback));
+    return true;
+  }
+  /// Whether the lane's next task follows a given one anyway.
+  [[nodiscard, gnu::noinline]] std::function<bool(plan::Stamp)> follows_on(
+      plan::LaneId lane) const {
+    return [this, lane](plan::Stamp task) { return planner_.precedes(task, lane); };
+  }
+  void add_tails(plan::Frontier& tasks) const;
 
   /// Gives an event to every tail, so that all work so far will be retired. Returns the tails.
   plan::Frontier seal();
@@ -80,17 +111,9 @@ class Lanes {
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
-  static constexpr std::size_t kMostBytesInFlight = std::size_t{1} << 30;
-
   struct LaneQueue {
     opencl::Queue queue;
     bool is_flushed = true;
-  };
-
-  /// Runs the rare timed launch. Events on such a queue cost NVIDIA four times as much.
-  struct ProfilingQueue {
-    opencl::Queue queue;
-    plan::Stamp last_task;
   };
 
   [[nodiscard]] bool in_order() const { return mapping_ != Mapping::out_of_order_queue; }
@@ -101,14 +124,15 @@ class Lanes {
   [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
     const plan::Lane& state = planner_.lane(lane);
     return planner_.unfinished() >= most_tasks_ / 4 * quarters ||
-           state.tail.sequence - state.finished >= device_.quirks.queue_depth / 4 * quarters ||
-           events_->bytes_in_flight() >= kMostBytesInFlight / 4 * quarters;
+           state.tail.sequence - state.finished >= device_.quirks.queue_depth / 4 * quarters;
   }
   void gather_waits(const plan::Step& step);
   [[gnu::cold]] void wait_for_room(plan::LaneId lane);
+  opencl::Event flushed_marker(const opencl::Queue& queue);
   void add_marker(plan::Stamp tail);
   void add_event(const plan::Step& step, Watch* watch);
   void seal(plan::LaneId lane);
+  void cover(plan::Stamp task);
   bool flush(LaneQueue& lane);
   bool flush(const opencl::Queue& queue);
   [[gnu::cold]] void read_news();
@@ -119,8 +143,10 @@ class Lanes {
   std::size_t most_tasks_;
   plan::Planner planner_;
   std::vector<LaneQueue> queues_;
-  std::array<ProfilingQueue, 8> profiling_queues_;
-  ProfilingQueue* timer_ = nullptr;  // For the task being issued.
+  // For the rare timed launch: events on such a queue cost NVIDIA four times as much.
+  std::array<SideQueue, 8> profiling_queues_;
+  std::deque<SideQueue> native_queues_;
+  SideQueue* timer_ = nullptr;  // For the task being issued.
   std::shared_ptr<EventPool> events_;
   EventPool::News news_;
   Counters counters_;

@@ -9,26 +9,42 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
+#include <utility>
 #include <variant>
 
 #include "runtime/exec/buffer_record.h"
 #include "runtime/exec/outcome.h"
 #include "runtime/exec/program_record.h"
 #include "runtime/graph/byte_range.h"
-#include "runtime/memory/staging.h"
+#include "runtime/opencl/queue.h"
+#include "runtime/plan/demand.h"
 
 namespace clweave::exec {
 
 /// One declared access. Never empty, and never `unused`.
 struct Use {
+  /// Valid during the call. A held task has only the contents.
   BufferRecord* buffer;
   graph::ByteRange bytes;
   AccessMode mode;
+  /// The task runs even if these bytes are spoiled.
+  bool ignores_spoilage = false;
   /// The buffer is new and gets its zeros as part of this task.
   bool zeroes_first = false;
+  /// What the memory object given to the driver covers. It starts at an aligned byte. Empty for
+  /// the whole storage, and for a use that is declared only.
+  graph::ByteRange window = {};
 
-  [[nodiscard]] bool is_whole() const { return bytes.size() == buffer->bytes; }
+  // Filled in by the executor.
+  Contents* contents = nullptr;
+  const opencl::Memory* memory = nullptr;
+
+  [[nodiscard]] bool is_whole() const { return bytes.size() == contents->layout.bytes; }
+  [[nodiscard]] std::byte* host() const { return contents->host + bytes.begin; }
 };
+
+using Uses = std::span<const Use>;
 
 /// A checked and converted kernel argument.
 struct KernelArgument {
@@ -48,38 +64,63 @@ struct KernelArgument {
 
 struct Launch {
   Launch(const std::shared_ptr<KernelRecord>& kernel, const detail::Grid& grid)
-      : kernel(kernel), grid(grid) {}
+      : handle(&kernel), grid(grid) {}
 
-  const std::shared_ptr<KernelRecord>& kernel;
+  [[nodiscard]] KernelRecord& kernel() const { return **handle; }
+
+  /// Borrowed, which spares a launch two atomic operations.
+  const std::shared_ptr<KernelRecord>* handle;
   detail::Grid grid;
   plan::Magnitude magnitude = 0;
   boost::container::small_vector<KernelArgument, 32> arguments;
   boost::container::small_vector<std::byte, 256> values;
 };
 
-struct Zero {};
+/// Any task but a launch. commands.h makes them.
+struct Command {
+  enum class Kind : std::uint8_t { device, transfer, host, native };
+  /// What may not stop the task, because it tidies up after one that has run.
+  enum class Survives : std::uint8_t { nothing, cancelling, anything };
 
-struct Upload {
-  memory::Staged from;
+  std::string name;
+  Kind kind = Kind::device;
+  plan::Duration cost{};
+  Survives survives = Survives::nothing;
+  /// For a command on the device.
+  std::function<void(Uses, const opencl::Enqueue&)> enqueue = nullptr;
+  /// For one on a worker. A host task gets no queue.
+  std::function<void(Uses, cl_command_queue)> call = nullptr;
+  /// A program's own event, which the task follows.
+  opencl::Event foreign = {};
+  /// It puts bytes where the host will read them.
+  bool writes_to_host = false;
+  /// Runs when the device has finished, on whichever thread notices, so it must be brief.
+  std::function<void()> on_success = nullptr;
+  std::shared_ptr<Outcome> outcome = nullptr;
+
+  [[nodiscard]] bool needs_worker() const { return kind == Kind::host || kind == Kind::native; }
 };
 
-struct Download {
-  memory::Staged through;
-  std::function<void(std::span<const std::byte>)> receive;
-  std::shared_ptr<Outcome> outcome;
-};
-
-/// A checked call, ready to submit. It lives on the caller's stack and borrows the caller's
-/// handles.
+/// A checked call, ready to submit. It borrows the caller's handles.
 struct Task {
-  template <class Operation, class... Arguments>
-  explicit Task(std::in_place_type_t<Operation> type, Arguments&&... arguments)
-      : operation(type, std::forward<Arguments>(arguments)...) {}
+  Task(const std::shared_ptr<KernelRecord>& kernel, const detail::Grid& grid)
+      : operation(std::in_place_type<Launch>, kernel, grid) {}
+  explicit Task(Command command) : operation(std::move(command)), needs_binding(true) {}
 
-  std::variant<Launch, Zero, Upload, Download> operation;
+  Launch* launch() { return std::get_if<Launch>(&operation); }
+  [[nodiscard]] const Launch* launch() const { return std::get_if<Launch>(&operation); }
+  Command* command() { return std::get_if<Command>(&operation); }
+  [[nodiscard]] const Command* command() const { return std::get_if<Command>(&operation); }
+
+  /// For graphs and errors.
+  [[nodiscard]] const std::string& name() const {
+    return launch() != nullptr ? launch()->kernel().kernel.signature().name : command()->name;
+  }
+
+  std::variant<Launch, Command> operation;
   boost::container::small_vector<Use, 16> uses;
-  /// Some buffer has yet to get its storage or its zeros. Most tasks skip all that concerns.
-  bool has_first_use = false;
+  /// False for a launch on whole buffers that have their storage, which skips all that concerns.
+  bool needs_binding = false;
 };
 
 }  // namespace clweave::exec

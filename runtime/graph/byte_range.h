@@ -15,6 +15,12 @@ struct ByteRange {
   [[nodiscard]] constexpr bool overlaps(ByteRange other) const {
     return std::max(begin, other.begin) < std::min(end, other.end);
   }
+  /// The smallest range that holds both. An empty range adds nothing.
+  [[nodiscard]] constexpr ByteRange hull(ByteRange other) const {
+    if (empty()) return other;
+    return other.empty() ? *this
+                         : ByteRange{std::min(begin, other.begin), std::max(end, other.end)};
+  }
   friend constexpr bool operator==(ByteRange, ByteRange) = default;
 };
 

@@ -53,6 +53,8 @@ const char* name_of(graph::Hazard hazard) {
       return "WAR";
     case graph::Hazard::write_after_write:
       return "WAW";
+    case graph::Hazard::storage:
+      return "storage";
   }
   return "";
 }
@@ -72,6 +74,8 @@ class Drawing {
         {"fontname", kFont}, {"fontsize", "10"}, {"arrowsize", "0.7"}};
     for (std::uint64_t number = history.first(); number <= history.last(); ++number) {
       add_node(history[number]);
+    }
+    for (std::uint64_t number = history.first(); number <= history.last(); ++number) {
       add_edges(history[number]);
     }
   }
@@ -83,7 +87,8 @@ class Drawing {
     if (task_count == 0) return "no tasks";
     return "Tasks " + std::to_string(history_.first()) + " to " + std::to_string(history_.last()) +
            " of " + std::to_string(task_count) +
-           "\\nRed edges cost an event. Dashed ones were implied or already met.";
+           "\\nRed edges cost an event. Dashed ones were implied or already met. Yellow tasks ran "
+           "on the host.";
   }
 
   [[nodiscard]] std::size_t vertex_of(std::uint64_t number) const {
@@ -111,7 +116,8 @@ class Drawing {
     attributes["label"] = escaped(node.name) + " #" + std::to_string(node.number);
     if (node.is_timed) attributes["label"] += "\\ntimed on a side queue";
     if (!node.stamp) {
-      attributes["style"] = "rounded,dashed";
+      attributes.insert(node.ran_on_host ? std::pair("fillcolor", "#fdf0cd")
+                                         : std::pair("style", "rounded,dashed"));
       return;
     }
     boost::add_vertex(vertex, cluster_of(node.stamp->lane));
@@ -127,7 +133,8 @@ class Drawing {
   void add_edges(const History::Node& node) {
     std::map<std::uint64_t, std::set<std::string>, std::greater<>> reasons;
     for (const History::Edge& edge : node.edges) {
-      if (edge.from < history_.first()) continue;
+      if (edge.from < history_.first() || edge.from > history_.last()) continue;
+      if (edge.hazard == graph::Hazard::storage && reasons.contains(edge.from)) continue;
       reasons[edge.from].insert(" " + escaped(edge.buffer) + ": " + name_of(edge.hazard) + " ");
     }
     // A wait for a lane serves the latest dependency there, which comes first.

@@ -23,11 +23,20 @@ class History {
   };
 
   struct Node {
+    /// The rows of a rectangle all give the same edge.
+    void add_edge(std::uint64_t from, graph::Hazard hazard, const std::string& buffer) {
+      if (edges.empty() || edges.back().from != from || edges.back().hazard != hazard ||
+          edges.back().buffer != buffer) {
+        edges.push_back({from, hazard, buffer});
+      }
+    }
+
     std::uint64_t number = 0;
     std::string name;
     boost::container::small_vector<Edge, 3> edges;
     /// Empty if the task never reached a lane.
     std::optional<plan::Stamp> stamp;
+    bool ran_on_host = false;
     /// It ran on a profiling queue beside its lane's.
     bool is_timed = false;
     /// The events that it waited for.
@@ -57,9 +66,14 @@ class History {
     node.name = std::move(name);
     node.edges.clear();
     node.stamp.reset();
-    node.is_timed = false;
+    node.ran_on_host = node.is_timed = false;
     node.waits.clear();
     return node;
+  }
+
+  /// Null if the task is not kept.
+  Node* find(std::uint64_t number) {
+    return number >= first() && number <= last_ ? &nodes_[number % nodes_.size()] : nullptr;
   }
 
   /// The numbers of the kept tasks. With none, `last` is 0.

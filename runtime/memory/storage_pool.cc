@@ -10,13 +10,28 @@ namespace {
 constexpr std::size_t kSmallestBlock = 256;
 // Eight sizes between powers of two waste at most an eighth of a block.
 constexpr std::size_t kSizesPerDoubling = 8;
-// A shelf of busy blocks is full at this many, or at this many bytes in three or more.
-constexpr std::size_t kShelfBlocks = 256;
+// A shelf of busy blocks is also full at this many bytes in three or more.
 constexpr std::size_t kShelfBytes = std::size_t{256} << 20;
 constexpr std::size_t kFewestShelfBlocks = 3;
+constexpr std::size_t kMostProbes = 32;
 
-bool is_full(std::size_t blocks, std::size_t capacity) {
-  return blocks >= std::clamp(kShelfBytes / capacity, kFewestShelfBlocks, kShelfBlocks);
+// Looks at the oldest blocks and the newest, which a loop has just dropped on the same lane.
+template <class Shelf>
+bool bring_free_block_to_front(Shelf& shelf, const StoragePool::Follows& follows) {
+  const auto is_free = [&](const std::unique_ptr<Storage>& storage) {
+    return std::all_of(storage->last_use.begin(), storage->last_use.end(), std::cref(follows));
+  };
+  if (shelf.empty()) return false;
+  if (is_free(shelf.back())) {
+    auto newest = std::move(shelf.back());
+    shelf.pop_back();
+    shelf.push_front(std::move(newest));
+    return true;
+  }
+  const auto last = shelf.begin() + std::min(shelf.size(), kMostProbes);
+  const auto block = std::find_if(shelf.begin(), last, is_free);
+  if (block != last) std::rotate(shelf.begin(), block, block + 1);
+  return block != last;
 }
 
 }  // namespace
@@ -32,15 +47,12 @@ std::shared_ptr<Storage> StoragePool::acquire(std::size_t bytes, const Follows& 
   };
 
   Shelf& shelf = shelves_[capacity];
-  auto block = std::ranges::find_if(shelf, [&](const std::unique_ptr<Storage>& storage) {
-    return std::all_of(storage->last_use.begin(), storage->last_use.end(), std::cref(follows));
-  });
-  if (block == shelf.end() && (is_full(shelf.size(), capacity) || !has_room())) {
-    block = shelf.begin();
-  }
-  if (block != shelf.end()) {
+  const std::size_t full =
+      std::clamp(kShelfBytes / capacity, kFewestShelfBlocks, limits_.shelf_blocks);
+  if (bring_free_block_to_front(shelf, follows) || shelf.size() >= full ||
+      (!shelf.empty() && !has_room())) {
     ++hits_;
-    return dropped_.share(take(shelf, block));
+    return dropped_.share(take_front(shelf));
   }
 
   release_until(has_room);
@@ -68,9 +80,9 @@ void StoragePool::shelve_dropped() {
   }
 }
 
-std::unique_ptr<Storage> StoragePool::take(Shelf& shelf, const Shelf::iterator& block) {
-  std::unique_ptr<Storage> storage = std::move(*block);
-  shelf.erase(block);
+std::unique_ptr<Storage> StoragePool::take_front(Shelf& shelf) {
+  std::unique_ptr<Storage> storage = std::move(shelf.front());
+  shelf.pop_front();
   unused_bytes_ -= storage->capacity;
   return storage;
 }
@@ -81,7 +93,7 @@ void StoragePool::release_until(IsEnough is_enough) {
     while (!shelf.empty()) {
       if (is_enough()) return;
       wait_(shelf.front()->last_use);
-      take(shelf, shelf.begin());
+      take_front(shelf);
       total_bytes_ -= capacity;
     }
   }

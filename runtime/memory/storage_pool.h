@@ -18,6 +18,8 @@ class StoragePool {
  public:
   struct Limits {
     std::size_t block_bytes;
+    /// With this many busy blocks of one size, the oldest is handed out again.
+    std::size_t shelf_blocks;
     /// Past either of these, unused blocks are released even if that means a wait.
     std::size_t unused_bytes;
     std::size_t total_bytes;
@@ -36,6 +38,7 @@ class StoragePool {
   /// Releases every unused block. For an idle device.
   void release_unused();
 
+  [[nodiscard]] std::size_t total_bytes() const { return total_bytes_; }
   [[nodiscard]] std::uint64_t allocations() const { return allocations_; }
   [[nodiscard]] std::uint64_t hits() const { return hits_; }
 
@@ -44,7 +47,7 @@ class StoragePool {
 
   [[nodiscard]] std::size_t capacity_for(std::size_t bytes) const;
   void shelve_dropped();
-  std::unique_ptr<Storage> take(Shelf& shelf, const Shelf::iterator& block);
+  std::unique_ptr<Storage> take_front(Shelf& shelf);
   /// Releases unused blocks, largest first, until `is_enough()`.
   template <class IsEnough>
   void release_until(IsEnough is_enough);

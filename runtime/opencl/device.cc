@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <limits>
 #include <mutex>
@@ -26,6 +27,16 @@ std::string name_of(cl_device_id device) {
 std::string platform_name_of(cl_device_id device) {
   return info_text(clGetPlatformInfo, property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
                    CL_PLATFORM_NAME);
+}
+
+std::string identity_of(cl_device_id device) {
+  std::string identity = info_text(
+      clGetPlatformInfo, property<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_VERSION);
+  for (const cl_device_info what :
+       {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_DEVICE_EXTENSIONS}) {
+    identity += '\n' + info_text(clGetDeviceInfo, device, what);
+  }
+  return identity;
 }
 
 bool has_type(cl_device_id device, cl_device_type type) {
@@ -88,13 +99,23 @@ auto merit_of(cl_device_id device) {
               CL_DEVICE_NOT_FOUND);
 }
 
+cl_device_id best_match(std::string_view wanted, const std::vector<cl_device_id>& found) {
+  std::vector<cl_device_id> matching = found;
+  std::erase_if(matching, [&](cl_device_id device) { return !matches(device, wanted); });
+  if (matching.empty()) report_no_match(wanted, found);
+  return *std::ranges::max_element(matching, {}, merit_of);
+}
+
 }  // namespace
 
 Device::Device(cl_device_id device, cl::Context context)
     : id(device),
       context(std::move(context)),
       name(name_of(id)),
-      quirks(quirks_of(platform_name_of(id), name, has_type(id, CL_DEVICE_TYPE_CPU))),
+      identity(identity_of(id)),
+      quirks(quirks_of(platform_name_of(id), has_type(id, CL_DEVICE_TYPE_CPU))),
+      shares_host_memory(property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
+      alignment(property<cl_uint>(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT),
       has_out_of_order_queue(
           (property<cl_command_queue_properties>(id, CL_DEVICE_QUEUE_PROPERTIES) &
            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0),
@@ -110,18 +131,22 @@ Device::Device(cl_device_id device, cl::Context context)
       max_buffer_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)) {}
 
 Device open_device(std::string_view wanted) {
-  const std::vector<cl_device_id> found = all_devices();
-  std::vector<cl_device_id> matching = found;
-  std::erase_if(matching, [&](cl_device_id device) { return !matches(device, wanted); });
-  if (matching.empty()) report_no_match(wanted, found);
-
-  cl_device_id best = *std::ranges::max_element(matching, {}, merit_of);
+  cl_device_id best = best_match(wanted, all_devices());
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM,
       reinterpret_cast<cl_context_properties>(property<cl_platform_id>(best, CL_DEVICE_PLATFORM)),
       0};
   return {best, create<cl::Context>("clCreateContext", clCreateContext, properties.data(), 1, &best,
                                     nullptr, nullptr)};
+}
+
+Device adopt_device(cl_context context, cl_device_id device, std::string_view wanted) {
+  const auto found = info_list<cl_device_id>(clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  if (device != nullptr && std::ranges::count(found, device) == 0) {
+    throw Error("the device is not one of the context's", CL_INVALID_DEVICE);
+  }
+  return {device != nullptr ? device : best_match(wanted, found),
+          cl::Context(context, /*retainObject=*/true)};
 }
 
 }  // namespace clweave::opencl

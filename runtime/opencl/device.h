@@ -17,7 +17,12 @@ struct Device {
   cl_device_id id;
   cl::Context context;
   std::string name;
+  /// The device and the exact driver: all that a binary depends on.
+  std::string identity;
   Quirks quirks;
+  bool shares_host_memory;
+  /// Of a sub-buffer's start, in bytes.
+  std::size_t alignment;
   bool has_out_of_order_queue;
   std::size_t compute_units;
   std::size_t max_group_size;
@@ -31,5 +36,7 @@ struct Device {
 
 /// The best device that matches `Options::devices`.
 Device open_device(std::string_view wanted);
+/// The same among the devices of a program's own context, unless `device` says which.
+Device adopt_device(cl_context context, cl_device_id device, std::string_view wanted);
 
 }  // namespace clweave::opencl

@@ -3,6 +3,9 @@
 
 // opencl.hpp supplies handles only. Its other members behave by macros that a user's program may
 // set differently, and the linker would pick either version.
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300  // For SPIR-V. All else is OpenCL 1.2.
+#endif
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>

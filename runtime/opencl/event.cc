@@ -1,7 +1,9 @@
 #include "runtime/opencl/event.h"
 
 #include <algorithm>
+#include <memory>
 #include <thread>
+#include <utility>
 
 #include "runtime/opencl/precise_sleep.h"
 
@@ -22,8 +24,7 @@ void poll_until_finished(cl_event event) {
   }
   const PreciseSleep precise;
   while (status_of(event) > CL_COMPLETE) {
-    std::this_thread::sleep_for(
-        std::min<std::chrono::nanoseconds>(waited() / kNapsPerWait, kLongestNap));
+    std::this_thread::sleep_for(pause_after(waited()));
   }
 }
 
@@ -41,6 +42,35 @@ void wait_for(cl_event event, const Quirks& quirks) {
   if (event == nullptr) return;
   if (!quirks.waits_asleep) poll_until_finished(event);
   clWaitForEvents(1, &event);  // A failure shows in the event's status.
+}
+
+std::chrono::nanoseconds pause_after(std::chrono::nanoseconds waited) {
+  if (waited < kLongestSpin) return {};
+  return std::min<std::chrono::nanoseconds>(waited / kNapsPerWait, kLongestNap);
+}
+
+void call_when_complete(cl_event event, std::function<void()> action) {
+  using Action = std::function<void()>;
+  const auto call = [](cl_event /*event*/, cl_int /*status*/, void* data) {
+    (*std::unique_ptr<Action>(static_cast<Action*>(data)))();
+  };
+  auto* data = new Action(std::move(action));
+  if (clSetEventCallback(event, CL_COMPLETE, call, data) != CL_SUCCESS) delete data;
+}
+
+Event share_foreign(cl_event event) {
+  auto* queue = info<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+  if (queue != nullptr && status_of(event) > CL_COMPLETE) check(clFlush(queue), "clFlush");
+  return Event(event, /*retainObject=*/true);
+}
+
+Event create_user_event(cl_context context) {
+  return create<Event>("clCreateUserEvent", clCreateUserEvent, context);
+}
+
+void finish_user_event(const Event& event, bool has_failed) {
+  clSetUserEventStatus(event(),
+                       has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE);
 }
 
 std::optional<std::chrono::nanoseconds> duration_of(cl_event event) {

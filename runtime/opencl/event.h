@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 
 #include "runtime/opencl/driver.h"
@@ -17,6 +18,18 @@ cl_int status_of(cl_event event);
 /// Returns when the command has finished, well or badly, and the host may see what it wrote. It
 /// spins for at most 100 µs. The command's queue must have been flushed.
 void wait_for(cl_event event, const Quirks& quirks);
+
+/// How long to sleep between polls, so far into a wait: not at all for 100 µs, then a small part.
+std::chrono::nanoseconds pause_after(std::chrono::nanoseconds waited);
+
+/// Calls `action` on a driver's thread when the command succeeds. After a failure it may not.
+void call_when_complete(cl_event event, std::function<void()> action);
+
+/// Another reference to a program's own event, whose queue is flushed so that it will finish.
+Event share_foreign(cl_event event);
+
+Event create_user_event(cl_context context);
+void finish_user_event(const Event& event, bool has_failed);
 
 /// The running time of a finished command on a profiling queue, if the driver tells it.
 std::optional<std::chrono::nanoseconds> duration_of(cl_event event);

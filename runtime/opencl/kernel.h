@@ -35,10 +35,9 @@ class Kernel {
     check(clSetKernelArg(handle_(), index, value.size(), value.data()), "clSetKernelArg");
   }
 
-  /// Null for a null pointer.
-  void set_memory(cl_uint index, const Memory* memory) {
-    cl_mem handle = memory != nullptr ? memory->handle() : nullptr;
-    set(index, {memory != nullptr ? memory->id() : 0, kMemory}, sizeof(cl_mem), &handle);
+  void set_memory(cl_uint index, const Memory& memory) {
+    cl_mem handle = memory.handle();
+    set(index, {memory.id(), kMemory}, sizeof(cl_mem), &handle);
   }
 
   void set_local(cl_uint index, std::size_t bytes) { set(index, {bytes, kLocal}, bytes, nullptr); }

@@ -1,5 +1,9 @@
 #include "runtime/opencl/program.h"
 
+#include <clweave/error.h>
+
+#include <algorithm>
+#include <random>
 #include <utility>
 
 #include "runtime/opencl/build.h"
@@ -8,36 +12,111 @@
 namespace clweave::opencl {
 namespace {
 
-std::vector<cl::Kernel> create_kernels(const cl::Program& program) {
+cl::Kernel create_kernel(const cl::Program& program, const std::string& name) {
+  return create<cl::Kernel>("clCreateKernel", clCreateKernel, program(), name.c_str());
+}
+
+std::vector<Signature> read_signatures(const Device& device, const cl::Program& program) {
   cl_uint count = 0;
   check(clCreateKernelsInProgram(program(), 0, nullptr, &count), "clCreateKernelsInProgram");
   if (count == 0) return {};
   std::vector<cl_kernel> handles(count);
   check(clCreateKernelsInProgram(program(), count, handles.data(), nullptr),
         "clCreateKernelsInProgram");
-  return {handles.begin(), handles.end()};
+  std::vector<Signature> signatures;
+  for (const cl::Kernel& kernel : std::vector<cl::Kernel>(handles.begin(), handles.end())) {
+    signatures.push_back(read_signature(device, kernel()));
+  }
+  return signatures;
+}
+
+Program assemble(cl::Program handle, std::vector<Signature> signatures) {
+  Program program{std::move(handle), {}};
+  for (Signature& signature : signatures) {
+    cl::Kernel kernel = create_kernel(program.handle, signature.name);
+    program.kernels.emplace_back(std::move(kernel), std::move(signature));
+  }
+  return program;
+}
+
+std::optional<Program> load(const Device& device, const BuildCache& cache,
+                            const std::string& identity) {
+  auto entry = cache.load(identity);
+  if (!entry) return std::nullopt;
+  try {
+    return assemble(build_binary(device, entry->binary, ""), std::move(entry->signatures));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Program build_and_store(const Device& device, const BuildCache& cache, const Source& source,
+                        const std::optional<std::string>& fingerprint) {
+  // Drivers have caches too, and NVIDIA's looks only at the text, not at what it includes.
+  const std::string salt = fingerprint ? *fingerprint : std::to_string(std::random_device()());
+  const Source salted{source.text + "\n#define CLWEAVE_BUILD_" + salt + "\n", source.options};
+  cl::Program handle = build(device, salted);
+  std::vector<Signature> signatures = read_signatures(device, handle);
+  resolve_own_types(device, salted, signatures);
+
+  // A file that changed during the build may have been read in either state.
+  if (fingerprint && !signatures.empty() && cache.is_usable() &&
+      fingerprint == fingerprint_of(source)) {
+    cache.store(device.identity + *fingerprint, {binary_of(device.id, handle), signatures});
+  }
+  return assemble(std::move(handle), std::move(signatures));
+}
+
+// The owner's build may lack argument info, and cannot be asked what its typedefs mean.
+std::vector<Kernel> rebuild_for_signatures(const Device& device, const BuildCache& cache,
+                                           const cl::Program& program) {
+  try {
+    const std::string text = info_text(clGetProgramInfo, program(), CL_PROGRAM_SOURCE);
+    if (text.empty()) return {};
+    const std::string options =
+        info_text(clGetProgramBuildInfo, program(), device.id, CL_PROGRAM_BUILD_OPTIONS);
+    return compile(device, cache, source_from_text(text, options)).kernels;
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
 
-std::vector<Kernel> compile(const Device& device, std::string_view text, std::string_view options) {
-  // Drivers put a prelude before the source, after which a byte-order mark is a syntax error.
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const Source source{std::string(text) + '\n', std::string(options)};
+Program compile(const Device& device, const BuildCache& cache, const Source& source) {
+  const std::optional<std::string> fingerprint = fingerprint_of(source);
+  auto cached = fingerprint ? load(device, cache, device.identity + *fingerprint) : std::nullopt;
+  Program program =
+      cached ? *std::move(cached) : build_and_store(device, cache, source, fingerprint);
+  program.source = source;
+  program.fingerprint = fingerprint;
+  return program;
+}
 
-  std::vector<cl::Kernel> handles = create_kernels(build(device, source));
-  std::vector<Signature> signatures;
-  signatures.reserve(handles.size());
-  for (const cl::Kernel& handle : handles) signatures.push_back(read_signature(device, handle()));
-  resolve_own_types(device, source, signatures);
-
-  std::vector<Kernel> kernels;
-  kernels.reserve(handles.size());
-  for (std::size_t i = 0; i < handles.size(); ++i) {
-    kernels.emplace_back(std::move(handles[i]), std::move(signatures[i]));
+Program take_over(const Device& device, const BuildCache& cache, cl::Program handle) {
+  std::vector<Signature> signatures = read_signatures(device, handle);
+  const std::vector<Kernel> twins = rebuild_for_signatures(device, cache, handle);
+  for (Signature& signature : signatures) {
+    const auto twin = std::ranges::find_if(twins, [&](const Kernel& kernel) {
+      return kernel.signature().name == signature.name &&
+             kernel.signature().parameters.size() == signature.parameters.size();
+    });
+    if (twin != twins.end()) {
+      signature = twin->signature();
+    } else {
+      find_sizes_by_trial(create_kernel(handle, signature.name)(), signature);
+    }
   }
-  return kernels;
+  return assemble(std::move(handle), std::move(signatures));
+}
+
+cl_context context_of(cl_program program) {
+  return info<cl_context>(clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
+}
+
+std::pair<cl_program, std::string> origin_of(cl_kernel kernel) {
+  return {info<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM),
+          info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)};
 }
 
 }  // namespace clweave::opencl

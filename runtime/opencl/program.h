@@ -1,14 +1,34 @@
 #pragma once
 
-#include <string_view>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "runtime/opencl/build_cache.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/kernel.h"
+#include "runtime/opencl/source.h"
 
 namespace clweave::opencl {
 
-/// Builds OpenCL C and returns its kernels, which keep the driver's program alive.
-std::vector<Kernel> compile(const Device& device, std::string_view text, std::string_view options);
+struct Program {
+  cl::Program handle;
+  std::vector<Kernel> kernels;
+  /// What it was built from, and the fingerprint that had at the time.
+  std::optional<Source> source = std::nullopt;
+  std::optional<std::string> fingerprint = std::nullopt;
+};
+
+/// Builds OpenCL C, or loads it from the cache.
+Program compile(const Device& device, const BuildCache& cache, const Source& source);
+
+/// For a program that is built already. It gets kernel objects of its own, so that the arguments of
+/// the owner's are left alone.
+Program take_over(const Device& device, const BuildCache& cache, cl::Program handle);
+
+cl_context context_of(cl_program program);
+/// The kernel's program and name.
+std::pair<cl_program, std::string> origin_of(cl_kernel kernel);
 
 }  // namespace clweave::opencl

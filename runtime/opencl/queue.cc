@@ -12,15 +12,31 @@ Queue create_queue(const Device& device, QueueKind kind) {
 
 void flush(const Queue& queue) { check(clFlush(queue()), "clFlush"); }
 
-void Enqueue::marker() const { call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList); }
-
-void Enqueue::write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const {
-  call("clEnqueueWriteBuffer", clEnqueueWriteBuffer, to, CL_FALSE, offset, from.size(),
-       from.data());
+cl_context context_of(cl_command_queue queue) {
+  return info<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
 }
 
-void Enqueue::read(cl_mem from, std::size_t offset, std::span<std::byte> to) const {
-  call("clEnqueueReadBuffer", clEnqueueReadBuffer, from, CL_FALSE, offset, to.size(), to.data());
+void Enqueue::marker() const { call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList); }
+
+void Enqueue::barrier() const {
+  call("clEnqueueBarrierWithWaitList", clEnqueueBarrierWithWaitList);
+}
+
+std::byte* Enqueue::map(cl_mem memory, std::size_t bytes, AccessMode mode) const {
+  cl_map_flags flags = writes(mode) ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ;
+  if (mode == AccessMode::overwrite) flags = CL_MAP_WRITE_INVALIDATE_REGION;
+  void* mapped = nullptr;
+  call("clEnqueueMapBuffer", [&](cl_command_queue queue, auto... waits_and_event) {
+    cl_int status = CL_SUCCESS;
+    mapped =
+        clEnqueueMapBuffer(queue, memory, CL_FALSE, flags, 0, bytes, waits_and_event..., &status);
+    return status;
+  });
+  return static_cast<std::byte*>(mapped);
+}
+
+void Enqueue::unmap(cl_mem memory, std::byte* mapped) const {
+  call("clEnqueueUnmapMemObject", clEnqueueUnmapMemObject, memory, mapped);
 }
 
 void Enqueue::fill(cl_mem to, std::size_t offset, std::size_t bytes,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clweave/access_mode.h>
 #include <clweave/range.h>
 
 #include <cstddef>
@@ -17,6 +18,7 @@ using Queue = cl::CommandQueue;
 
 Queue create_queue(const Device& device, QueueKind kind);
 void flush(const Queue& queue);
+cl_context context_of(cl_command_queue queue);
 
 /// Where one command goes. Each of the calls enqueues without blocking, or throws.
 struct Enqueue {
@@ -33,12 +35,15 @@ struct Enqueue {
     call("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, kernel, grid.global.dimensions,
          values(grid.offset), grid.global.values.data(), values(grid.local));
   }
-  void write(cl_mem to, std::size_t offset, std::span<const std::byte> from) const;
-  void read(cl_mem from, std::size_t offset, std::span<std::byte> to) const;
+  /// Also holds back later commands on an out-of-order queue.
+  void barrier() const;
+  /// Returns where the whole buffer will be on the host.
+  std::byte* map(cl_mem memory, std::size_t bytes, AccessMode mode) const;
+  void unmap(cl_mem memory, std::byte* mapped) const;
   void fill(cl_mem to, std::size_t offset, std::size_t bytes,
             std::span<const std::byte> pattern) const;
 
- private:
+  /// Any `clEnqueue...` function, given its arguments between the queue and the wait list.
   template <class Call, class... Arguments>
   void call(const char* name, Call call, Arguments... arguments) const {
     check(call(queue, arguments..., static_cast<cl_uint>(after.size()),

@@ -3,14 +3,17 @@
 namespace clweave::opencl {
 
 // docs/drivers.md has the measurement behind each entry.
-Quirks quirks_of(std::string_view platform_name, std::string_view /*device_name*/, bool is_cpu) {
-  if (platform_name == "NVIDIA CUDA")
-    return {.starts_unflushed = true, .calls_collide = true, .queue_depth = 896};
-  if (platform_name == "Portable Computing Language" && is_cpu) {
-    return {.starts_unflushed = true, .waits_asleep = true};
+Quirks quirks_of(std::string_view platform_name, bool is_cpu) {
+  Quirks quirks;
+  quirks.waits_asleep = is_cpu;  // A poll would take a core from the kernels.
+  if (platform_name == "NVIDIA CUDA") {
+    quirks.starts_unflushed = quirks.calls_collide = quirks.calls_kernels_with_locals = true;
+    quirks.queue_depth = 896;
+  } else if (platform_name == "Portable Computing Language" && is_cpu) {
+    quirks.starts_unflushed = quirks.calls_kernels_with_locals = true;
+    quirks.shaped_copies_need_parents = true;
   }
-  // A poll would take a core from the kernels.
-  return {.waits_asleep = is_cpu};
+  return quirks;
 }
 
 }  // namespace clweave::opencl

@@ -15,10 +15,14 @@ struct Quirks {
   bool calls_collide = false;
   /// One out-of-order queue overlaps work at least as well as several in-order queues do.
   bool prefers_out_of_order = false;
+  /// A kernel with `local` variables still works when another kernel calls it.
+  bool calls_kernels_with_locals = false;
+  /// A rectangular copy between buffers, or a copy with an image, crashes on a sub-buffer.
+  bool shaped_copies_need_parents = false;
   /// An enqueue spins while its queue holds much more than this many unfinished commands.
   std::size_t queue_depth = ~std::size_t{0};
 };
 
-Quirks quirks_of(std::string_view platform_name, std::string_view device_name, bool is_cpu);
+Quirks quirks_of(std::string_view platform_name, bool is_cpu);
 
 }  // namespace clweave::opencl

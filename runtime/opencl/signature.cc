@@ -9,14 +9,10 @@
 namespace clweave::opencl {
 namespace {
 
-Parameter::Kind kind_of(cl_kernel kernel, cl_uint index, cl_kernel_arg_address_qualifier space,
-                        std::string_view type_name) {
+Parameter::Kind kind_of(cl_kernel_arg_address_qualifier space,
+                        cl_kernel_arg_access_qualifier access, std::string_view type_name) {
   if (type_name == "sampler_t") return Parameter::Kind::sampler;
-  if (type_name.starts_with("image") && type_name.ends_with("_t") &&
-      info<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER) !=
-          CL_KERNEL_ARG_ACCESS_NONE) {
-    return Parameter::Kind::image;
-  }
+  if (access != CL_KERNEL_ARG_ACCESS_NONE) return Parameter::Kind::image;
   if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL) return Parameter::Kind::global;
   if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT) return Parameter::Kind::constant;
   if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) return Parameter::Kind::local;
@@ -39,12 +35,16 @@ Parameter read_parameter(cl_kernel kernel, cl_uint index) {
   Parameter parameter;
   parameter.name = info_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME);
   parameter.type_name = info_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
-  parameter.kind = kind_of(kernel, index, space, parameter.type_name);
+  const auto access = info<cl_kernel_arg_access_qualifier>(clGetKernelArgInfo, kernel, index,
+                                                           CL_KERNEL_ARG_ACCESS_QUALIFIER);
+  parameter.kind = kind_of(space, access, parameter.type_name);
+  parameter.is_write_only = access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
   parameter.type = built_in_type(parameter.type_name);
   const auto qualifiers = info<cl_kernel_arg_type_qualifier>(clGetKernelArgInfo, kernel, index,
                                                              CL_KERNEL_ARG_TYPE_QUALIFIER);
-  parameter.is_read_only =
-      parameter.kind == Parameter::Kind::constant || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  parameter.is_read_only = parameter.kind == Parameter::Kind::constant ||
+                           (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0 ||
+                           access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
   return parameter;
 }
 
@@ -63,6 +63,25 @@ Signature read_signature(const Device& device, cl_kernel kernel) {
   signature.local_bytes =
       info<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE);
   return signature;
+}
+
+void find_sizes_by_trial(cl_kernel kernel, Signature& signature) {
+  static constexpr std::array<std::byte, 1024>
+      kZeros{};  // All the argument space that 1.2 promises.
+  for (cl_uint index = 0; index < signature.parameters.size(); ++index) {
+    Parameter& parameter = signature.parameters[index];
+    if (parameter.kind == Parameter::Kind::value && parameter.type.size == 0) {
+      parameter.kind = Parameter::Kind::unknown;
+    }
+    if (parameter.kind != Parameter::Kind::unknown) continue;
+    std::vector<std::uint32_t> accepted;
+    for (std::uint32_t size = 1; size <= kZeros.size() && accepted.size() < 3; ++size) {
+      if (clSetKernelArg(kernel, index, size, kZeros.data()) == CL_SUCCESS)
+        accepted.push_back(size);
+    }
+    // PoCL also takes three quarters of a size, for vectors of three.
+    if (accepted.size() == 1 || accepted.size() == 2) parameter.type.size = accepted.back();
+  }
 }
 
 }  // namespace clweave::opencl

@@ -13,7 +13,7 @@
 namespace clweave::opencl {
 
 struct Parameter {
-  /// `unknown` if the driver gives no argument info. The rest is then empty too.
+  /// `unknown` if neither the driver nor the source tells. At most `type.size` is known then.
   enum class Kind { unknown, value, global, constant, local, image, sampler };
 
   Kind kind = Kind::unknown;
@@ -23,10 +23,10 @@ struct Parameter {
   /// Of the value, or of what a pointer points to.
   detail::ValueType type;
   bool is_read_only = false;
+  bool is_write_only = false;
 
-  [[nodiscard]] bool is_pointer() const {
-    return kind == Kind::global || kind == Kind::constant || kind == Kind::local;
-  }
+  [[nodiscard]] bool takes_buffer() const { return kind == Kind::global || kind == Kind::constant; }
+  [[nodiscard]] bool is_pointer() const { return takes_buffer() || kind == Kind::local; }
 };
 
 /// What a kernel asks of a launch.
@@ -41,5 +41,9 @@ struct Signature {
 
 /// Types that the source defines itself are left with size 0: see type_probe.h.
 Signature read_signature(const Device& device, cl_kernel kernel);
+
+/// For a kernel with no source: learns the sizes of values of unknown type from which sizes the
+/// driver accepts. Changes the kernel's arguments.
+void find_sizes_by_trial(cl_kernel kernel, Signature& signature);
 
 }  // namespace clweave::opencl

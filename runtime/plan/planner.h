@@ -59,6 +59,9 @@ class Planner {
   /// Takes note that the lane has finished up to the given signal.
   void finish(Stamp stamp);
 
+  [[nodiscard]] bool are_finished(const Frontier& stamps) const {
+    return std::ranges::all_of(stamps, [this](Stamp stamp) { return is_finished(stamp); });
+  }
   [[nodiscard]] bool is_finished(Stamp stamp) const {
     return stamp.sequence <= lanes_[stamp.lane].finished;
   }

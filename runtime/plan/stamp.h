@@ -40,6 +40,7 @@ class Frontier {
   }
 
   void reserve(std::size_t lanes) { stamps_.reserve(lanes); }
+  void reset_to(Stamp stamp) { stamps_.assign(1, stamp); }
   void clear() { stamps_.clear(); }
   [[nodiscard]] auto begin() const { return stamps_.begin(); }
   [[nodiscard]] auto end() const { return stamps_.end(); }

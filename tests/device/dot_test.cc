@@ -1,7 +1,6 @@
 #include <cstdio>
 #include <fstream>
 #include <iterator>
-#include <sstream>
 
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_variable.h"
@@ -12,12 +11,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-
-std::string dot_of(const Runtime& rt) {
-  std::ostringstream out;
-  rt.dump_dot(out);
-  return out.str();
-}
 
 std::string contents_of(const std::string& path) {
   std::ifstream file(path);

@@ -39,11 +39,11 @@ TEST_P(Lifetime, DroppedHandlesAreReleasedOnlyOnceTheDeviceIsIdle) {
   const int buffers = live_buffers;
   dropped.reset();
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  EXPECT_EQ(released_kernels, 0);
+  EXPECT_EQ(live_kernels, 2 * 4);
   EXPECT_EQ(live_buffers, buffers);
 
   open_gate();
-  EXPECT_TRUE(eventually([&] { return released_kernels == 4 && live_buffers == buffers - 1; }));
+  EXPECT_TRUE(eventually([&] { return live_kernels == 4 && live_buffers == buffers - 1; }));
 }
 
 TEST_P(Lifetime, EventsAreRetiredWithNoCallFromTheProgram) {
@@ -79,6 +79,7 @@ TEST(Runtimes, HandlesOutliveThemAndNothingLeaks) {
       buffer = bench.ints("survivor");
       kernel = bench.program.kernel("set");
       bench.set(buffer, i);
+      bench.rt.host("touch", read_write(buffer.slice(1, 2)), [](std::span<int> /*data*/) {});
       result = bench.rt.download(buffer);
     }
     EXPECT_TRUE(result.ready());
@@ -88,7 +89,7 @@ TEST(Runtimes, HandlesOutliveThemAndNothingLeaks) {
   EXPECT_EQ(spy.live_buffers, 0);
   EXPECT_EQ(spy.live_events, 0);
   EXPECT_EQ(spy.live_queues, 0);
-  EXPECT_EQ(spy.released_kernels, 20 * 4);
+  EXPECT_EQ(spy.live_kernels, 0);
 }
 
 TEST(Futures, CopiesShareTheirValue) {

@@ -99,7 +99,7 @@ TEST_P(Overlap, AnUnrelatedChainFinishesWhileAnotherIsStuck) {
   set(a, 2);
   add(a, sum);
   const auto result = rt.download(sum);
-  ASSERT_TRUE(eventually([&] { return result.ready(); }));
+  ASSERT_TRUE(becomes_ready(result));
   EXPECT_EQ(result.get(), all(2));
 }
 
@@ -109,7 +109,7 @@ TEST_P(Overlap, AReaderDoesNotWaitForAnother) {
   launch("gated_add", read(a), read_write(slow));
   add(a, quick);
   const auto result = rt.download(quick);
-  EXPECT_TRUE(eventually([&] { return result.ready(); }));
+  EXPECT_TRUE(becomes_ready(result));
 }
 
 TEST_P(Overlap, AnUnusedArgumentOrdersNothing) {
@@ -119,7 +119,7 @@ TEST_P(Overlap, AnUnusedArgumentOrdersNothing) {
   launch("gated_set", write(stuck), 1);
   rt.launch(ignore, {1}, unused(stuck), write(out));
   const auto result = rt.download(out);
-  EXPECT_TRUE(eventually([&] { return result.ready(); }));
+  EXPECT_TRUE(becomes_ready(result));
 }
 
 TEST(Events, TwoChainsAskForFewAndNeverWait) {

@@ -4,15 +4,20 @@
 #include <rapidcheck/gtest.h>
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace clweave::test {
 namespace {
 
-using Words = std::vector<std::uint32_t>;
+using Word = std::uint32_t;
+using Words = std::vector<Word>;
 
-constexpr std::size_t kBuffers = 8;
-constexpr std::size_t kWords = 64;
+constexpr std::size_t kSide = 16;
+constexpr std::size_t kWords = kSide * kSide;
+constexpr std::size_t kDeviceBuffers = 6;  // Then one pinned buffer, and two images.
+constexpr std::size_t kBuffers = kDeviceBuffers + 1;
+constexpr std::size_t kTwins = kBuffers + 2;
 
 // `rounds` makes a launch heavy without changing its result: the mix is undone by its inverse.
 constexpr const char* kSource = R"(
@@ -22,103 +27,240 @@ uint dawdle(uint x, int rounds) {
   return x;
 }
 #define I get_global_id(0)
-kernel void set(global uint* out, uint value, int rounds) { out[I] = dawdle(value + I, rounds); }
-kernel void map(global const uint* in, global uint* out, uint value, int rounds) {
-  out[I] = dawdle(5 * in[I] + value, rounds);
-}
+kernel void set(global uint* out, uint value, int rounds) { out[I] = dawdle(value, rounds); }
 kernel void mix3(global const uint* a, global const uint* b, global uint* out, uint value, int rounds) {
   out[I] = dawdle(3 * out[I] + 7 * a[I] + 11 * b[I] + value, rounds);
+}
+kernel void paint(read_only image2d_t in, write_only image2d_t out, uint value) {
+  int2 at = (int2)(I, get_global_id(1));
+  write_imageui(out, at, read_imageui(in, at) + value);
 })";
+
+struct Planted {};
 
 template <class T>
 T below(T limit) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<T>(0, limit));
 }
 
+// The oracle's elements. A spoiled one is empty.
+using Cells = std::span<std::optional<Word>>;
+
+bool is_good(Cells cells) {
+  return std::ranges::all_of(cells, [](const auto& cell) { return cell.has_value(); });
+}
+
+// What a task does to its output, in the oracle. `value_at` runs only if the inputs are good.
+template <class ValueAt>
+void apply(Cells out, bool runs, ValueAt value_at) {
+  std::vector<std::optional<Word>> values(out.size());
+  for (std::size_t i = 0; runs && i < out.size(); ++i) values[i] = value_at(i);
+  std::ranges::copy(values, out.begin());
+}
+
 class RandomProgram {
  public:
-  RandomProgram(Runtime& rt, const Program& program) : rt_(rt), program_(program) {
-    for (Twin& twin : twins_) renew(twin);
+  RandomProgram(Runtime& rt, const std::array<Program, 2>& programs)
+      : rt_(rt), programs_(programs) {
+    for (std::size_t twin = 0; twin < kTwins; ++twin) renew(twin);
   }
 
   void step() {
-    Twin& out = any();
-    switch (below(12)) {
-      case 0:
-        return renew(out);
-      case 1:
-        return upload(out);
-      case 2:
-        return download(out);
-      case 3:
-        if (below(8) == 0) rt_.wait();
-        return;
-      case 4:
-      case 5:
-        return set(out);
-      case 6:
-      case 7:
-      case 8:
-        return map(any(), out);
-      default:
-        return mix3(any(), any(), out);
-    }
+    using Step = void (RandomProgram::*)();
+    constexpr std::array<Step, 16> kSteps{
+        &RandomProgram::renew_any, &RandomProgram::upload, &RandomProgram::download_any,
+        &RandomProgram::fill,      &RandomProgram::copy,   &RandomProgram::copy_rect,
+        &RandomProgram::set,       &RandomProgram::set,    &RandomProgram::set_part,
+        &RandomProgram::mix3,      &RandomProgram::mix3,   &RandomProgram::mix3,
+        &RandomProgram::host,      &RandomProgram::native, &RandomProgram::paint,
+        &RandomProgram::rare};
+    (this->*kSteps[below(kSteps.size())])();
   }
 
   void check() {
-    for (const Twin& twin : twins_) download(twin);
-    for (const auto& [future, expected] : downloads_) RC_ASSERT(future.get() == expected);
+    for (std::size_t twin = 0; twin < kTwins; ++twin) {
+      download(span_of(twin, 0, kWords));
+      if (twin < kBuffers) download(span_of(twin, kWords - 8, 8));
+    }
+    drain();
+    for (const auto& [future, expected] : downloads_) {
+      if (expected) {
+        RC_ASSERT(future.get() == *expected);
+      } else {
+        RC_ASSERT_THROWS_AS(future.get(), Planted);
+      }
+    }
   }
 
  private:
-  struct Twin {
-    Buffer<std::uint32_t> device;
-    Words host;
+  struct Span {
+    std::size_t twin;
+    Buffer<Word> buffer;  // An image too, which the calls that take both cannot tell.
+    Cells cells;
   };
 
-  Twin& any() { return twins_[below(kBuffers)]; }
-  static int rounds() { return *rc::gen::element(0, 0, 0, 300, 3000); }
-  static std::size_t items() {
-    return *rc::gen::element(kWords, kWords, kWords / 2, std::size_t{0});
+  Span span_of(std::size_t twin, std::size_t first, std::size_t count) {
+    const Buffer<Word> whole(views_[twin]);
+    return {twin, twin < kBuffers ? whole.slice(first, count) : whole,
+            Cells(cells_[twin]).subspan(first, count)};
   }
 
-  void renew(Twin& twin) { twin = {rt_.buffer<std::uint32_t>("buffer", kWords), Words(kWords)}; }
+  static std::size_t any_size() { return *rc::gen::element(kWords, kWords, 128UL, 40UL, 3UL); }
 
-  void upload(Twin& to) {
-    to.host.assign(kWords, below(1000));
-    rt_.upload(to.device, to.host);
+  Span any(std::size_t count, std::size_t twins) {
+    const std::size_t room = kWords - count;
+    const std::size_t first = below(2) == 0 ? below(room + 1) : below(room / 128 + 1) * 128;
+    return span_of(below(count == kWords ? twins : std::min(twins, kBuffers)), first, count);
   }
 
-  void download(const Twin& from) { downloads_.emplace_back(rt_.download(from.device), from.host); }
-
-  void set(Twin& out) {
-    const std::uint32_t value = below(4);
-    rt_.launch(program_.kernel("set"), {kWords}, overwrite(out.device), value, rounds());
-    for (std::size_t i = 0; i < kWords; ++i) out.host[i] = value + i;
+  // Work-items may not read what others write, so an input is the output itself or apart from it.
+  Span input_for(const Span& out, std::size_t twins) {
+    const Span in = any(out.cells.size(), twins);
+    const auto distance = std::abs(in.cells.data() - out.cells.data());
+    return in.twin == out.twin && distance < std::ssize(out.cells) ? out : in;
   }
 
-  void map(const Twin& in, Twin& out) {
-    const std::size_t count = items();
-    const std::uint32_t value = below(4);
-    rt_.launch(program_.kernel("map"), {count}, read(in.device), write(out.device), value,
+  Kernel kernel(const char* name) { return programs_[below(4) == 0 ? 1 : 0].kernel(name); }
+  static int rounds() { return *rc::gen::element(0, 0, 0, 100, 1000); }
+
+  void renew(std::size_t twin) {
+    if (twin >= kBuffers) {
+      views_[twin] = rt_.image<Word>("image", {kSide, kSide}, {CL_R, CL_UNSIGNED_INT32}).view();
+    } else {
+      views_[twin] = (twin < kDeviceBuffers ? rt_.buffer<Word>("buffer", kWords)
+                                            : rt_.pinned<Word>("pinned", kWords))
+                         .view();
+    }
+    cells_[twin].fill(0);
+  }
+  void renew_any() { renew(below(kTwins)); }
+
+  void upload() {
+    const Span to = any(any_size(), kTwins);
+    Words data(to.cells.size());
+    std::iota(data.begin(), data.end(), below(1000));
+    rt_.upload(to.buffer, data);
+    apply(to.cells, true, [&](std::size_t i) { return data[i]; });
+  }
+
+  void download(const Span& from) {
+    std::optional<Words> expected;
+    if (is_good(from.cells)) {
+      expected.emplace();
+      for (const auto& cell : from.cells) expected->push_back(*cell);
+    }
+    downloads_.emplace_back(rt_.download(from.buffer), expected);
+  }
+  void download_any() { download(any(any_size(), kTwins)); }
+
+  void fill() {
+    const Span to = any(any_size(), kTwins);
+    const Word value = below(1000);
+    rt_.fill(to.buffer, value);
+    apply(to.cells, true, [&](std::size_t /*i*/) { return value; });
+  }
+
+  void copy() {
+    const Span from = any(any_size(), kTwins);
+    const Span to = any(from.cells.size(), kTwins);
+    rt_.copy(from.buffer, to.buffer);
+    apply(to.cells, is_good(from.cells), [&](std::size_t i) { return *from.cells[i]; });
+  }
+
+  void copy_rect() {
+    const Span from = any(kWords, kBuffers), to = any(kWords, kBuffers);
+    const Rect source{below(100U), 5, 3, 5 + below(40U)}, target{below(100U), 5, 3, 5 + below(40U)};
+    rt_.copy(from.buffer, source, to.buffer, target);
+    const auto at = [](const Rect& rect, std::size_t i) {
+      return rect.first + i / 5 * rect.pitch + i % 5;
+    };
+    std::array<std::optional<Word>, 15> moved;
+    for (std::size_t i = 0; i < moved.size(); ++i) moved[i] = from.cells[at(source, i)];
+    for (std::size_t i = 0; i < moved.size(); ++i) {
+      to.cells[at(target, i)] = is_good(moved) ? moved[i] : std::nullopt;
+    }
+  }
+
+  void set() {
+    const Span out = any(any_size(), kDeviceBuffers);
+    const Word value = below(4);
+    if (below(2) == 0) {
+      rt_.launch(kernel("set"), {out.cells.size()}, overwrite(out.buffer), value, rounds());
+      return apply(out.cells, true, [&](std::size_t /*i*/) { return value; });
+    }
+    rt_.launch(kernel("set"), {3}, write(out.buffer), value, rounds());
+    for (auto& cell : out.cells.first(3)) cell = cell ? std::optional(value) : std::nullopt;
+  }
+
+  void set_part() {
+    const Span out = any(kWords, kDeviceBuffers);
+    const std::size_t first = below(kWords - 40);
+    rt_.launch(kernel("set"), Range{40}.offset(first), overwrite(out.buffer).part(first, 40), 9,
                rounds());
-    for (std::size_t i = 0; i < count; ++i) out.host[i] = 5 * in.host[i] + value;
+    apply(out.cells.subspan(first, 40), true, [](std::size_t /*i*/) { return 9; });
   }
 
-  void mix3(const Twin& a, const Twin& b, Twin& out) {
-    const std::size_t count = items();
-    const std::uint32_t value = below(4);
-    rt_.launch(program_.kernel("mix3"), {count}, read(a.device), read(b.device),
-               read_write(out.device), value, rounds());
-    for (std::size_t i = 0; i < count; ++i) {
-      out.host[i] = 3 * out.host[i] + 7 * a.host[i] + 11 * b.host[i] + value;
+  void mix3() {
+    const Span out = any(any_size(), kDeviceBuffers);
+    const Span a = input_for(out, kDeviceBuffers), b = input_for(out, kDeviceBuffers);
+    const Word value = below(4);
+    rt_.launch(kernel("mix3"), {out.cells.size()}, read(a.buffer), read(b.buffer),
+               read_write(out.buffer), value, rounds());
+    apply(out.cells, is_good(a.cells) && is_good(b.cells) && is_good(out.cells),
+          [&](std::size_t i) {
+            return 3 * *out.cells[i] + 7 * *a.cells[i] + 11 * *b.cells[i] + value;
+          });
+  }
+
+  void host() {
+    const Span out = any(any_size(), kTwins);
+    const Span in = input_for(out, kTwins);
+    const bool throws = below(8) == 0;
+    const auto triple = [throws](std::span<const Word> from, std::span<Word> to) {
+      if (throws) throw Planted();
+      for (std::size_t i = 0; i < to.size(); ++i) to[i] = 3 * from[i] + 1;
+    };
+    rt_.host("triple", read(in.buffer), overwrite(out.buffer), triple);
+    apply(out.cells, !throws && is_good(in.cells),
+          [&](std::size_t i) { return 3 * *in.cells[i] + 1; });
+  }
+
+  void native() {
+    const Span out = any(any_size(), kDeviceBuffers);
+    const Word value = below(1000);
+    rt_.native("fill", write(out.buffer), [value](cl_command_queue queue, cl_mem to) {
+      clEnqueueFillBuffer(queue, to, &value, sizeof value, 0, sizeof value, 0, nullptr, nullptr);
+    });
+    if (out.cells[0]) out.cells[0] = value;
+  }
+
+  void paint() {
+    const std::size_t from = kBuffers + below(2U);
+    const std::size_t to = 2 * kBuffers + 1 - from;
+    rt_.launch(programs_[0].kernel("paint"), {kSide, kSide}, read(Image<Word>(views_[from])),
+               overwrite(Image<Word>(views_[to])), 5);
+    apply(cells_[to], is_good(cells_[from]), [&](std::size_t i) { return *cells_[from][i] + 5; });
+  }
+
+  void rare() {
+    if (below(6) == 0) drain();
+  }
+
+  void drain() {
+    while (true) {
+      try {
+        return rt_.wait();
+      } catch (const Planted&) {
+        continue;
+      }
     }
   }
 
   Runtime& rt_;
-  const Program& program_;
-  std::array<Twin, kBuffers> twins_;
-  std::vector<std::pair<Future<Words>, Words>> downloads_;
+  const std::array<Program, 2>& programs_;  // With source, and without.
+  std::array<detail::BufferView, kTwins> views_;
+  std::array<std::array<std::optional<Word>, kWords>, kTwins> cells_;
+  std::vector<std::pair<Future<Words>, std::optional<Words>>> downloads_;
 };
 
 class RandomPrograms : public testing::TestWithParam<Mapping> {};
@@ -129,8 +271,9 @@ TEST_P(RandomPrograms, AgreeWithASequentialOracle) {
   const DriverSpy spy;
   Runtime rt(with(GetParam()));
   const Program program = rt.compile(kSource);
+  const std::array programs{program, rt.load_binary(program.binary())};
   EXPECT_TRUE(rc::check([&] {
-    RandomProgram random(rt, program);
+    RandomProgram random(rt, programs);
     for (int steps = *rc::gen::inRange(1, 400); steps > 0; --steps) random.step();
     random.check();
   }));

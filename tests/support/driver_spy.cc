@@ -197,6 +197,17 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
   return REAL(clCreateBuffer)(context, flags, bytes, host, status);
 }
 
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void* region, cl_int* status) {
+  count(&DriverSpy::live_buffers, 1);
+  return REAL(clCreateSubBuffer)(parent, flags, type, region, status);
+}
+
+cl_int clRetainMemObject(cl_mem memory) {
+  count(&DriverSpy::live_buffers, 1);
+  return REAL(clRetainMemObject)(memory);
+}
+
 cl_int clReleaseMemObject(cl_mem memory) {
   count(&DriverSpy::live_buffers, -1);
   return REAL(clReleaseMemObject)(memory);
@@ -218,9 +229,32 @@ cl_int clReleaseCommandQueue(cl_command_queue queue) {
   return REAL(clReleaseCommandQueue)(queue);
 }
 
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+  count(&DriverSpy::live_kernels, 1);
+  return REAL(clCreateKernel)(program, name, status);
+}
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels,
+                                cl_uint* found) {
+  count(&DriverSpy::live_kernels, static_cast<int>(room));
+  return REAL(clCreateKernelsInProgram)(program, room, kernels, found);
+}
+
 cl_int clReleaseKernel(cl_kernel kernel) {
-  count(&DriverSpy::released_kernels, 1);
+  count(&DriverSpy::live_kernels, -1);
   return REAL(clReleaseKernel)(kernel);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint strings, const char** texts,
+                                     const size_t* lengths, cl_int* status) {
+  count(&DriverSpy::builds_from_source, 1);
+  return REAL(clCreateProgramWithSource)(context, strings, texts, lengths, status);
+}
+
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what, size_t size,
+                          void* value, size_t* used) {
+  if (is_set(&DriverSpy::lacks_argument_info)) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  return REAL(clGetKernelArgInfo)(kernel, index, what, size, value, used);
 }
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t size, void* value,
@@ -237,6 +271,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
   const cl_int status = REAL(clGetDeviceInfo)(device, what, size, value, used);
   if (what == CL_DEVICE_QUEUE_PROPERTIES && is_set(&DriverSpy::lacks_out_of_order)) {
     *static_cast<cl_command_queue_properties*>(value) = CL_QUEUE_PROFILING_ENABLE;
+  }
+  if (what == CL_DEVICE_HOST_UNIFIED_MEMORY && is_set(&DriverSpy::has_own_memory)) {
+    *static_cast<cl_bool*>(value) = CL_FALSE;
+  }
+  if (what == CL_DRIVER_VERSION && value != nullptr && is_set(&DriverSpy::has_other_version)) {
+    std::memset(value, '?', 1);
   }
   return status;
 }

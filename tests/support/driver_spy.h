@@ -25,6 +25,9 @@ class DriverSpy {
 
   // How the driver behaves.
   std::atomic<bool> has_unknown_name = false;
+  std::atomic<bool> has_other_version = false;
+  std::atomic<bool> has_own_memory = false;
+  std::atomic<bool> lacks_argument_info = false;
   std::atomic<bool> lacks_out_of_order = false;
   std::atomic<cl_int> next_launch_error = CL_SUCCESS;
   std::atomic<cl_int> next_status_error = CL_SUCCESS;
@@ -38,7 +41,8 @@ class DriverSpy {
   std::atomic<int> live_events = 0;
   std::atomic<int> live_buffers = 0;
   std::atomic<int> live_queues = 0;
-  std::atomic<int> released_kernels = 0;
+  std::atomic<int> live_kernels = 0;
+  std::atomic<int> builds_from_source = 0;
 };
 
 }  // namespace clweave::test

@@ -8,6 +8,9 @@
 
 #include <chrono>
 #include <functional>
+#include <future>
+#include <numeric>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -50,6 +53,37 @@ struct Bench {
 
 inline Ints all(int value) { return Ints(4, value); }
 
+inline Ints counting(std::size_t count, int first = 0) {
+  Ints values(count);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
+
+inline std::string dot_of(const Runtime& rt) {
+  std::ostringstream out;
+  rt.dump_dot(out);
+  return out.str();
+}
+
+/// Holds host tasks up until it is opened, or goes.
+class Latch {
+ public:
+  Latch() = default;
+  ~Latch() { open(); }
+  Latch(const Latch&) = delete;
+  Latch& operator=(const Latch&) = delete;
+
+  void open() {
+    if (!std::exchange(is_open_, true)) promise_.set_value();
+  }
+  [[nodiscard]] std::shared_future<void> opened() const { return opened_; }
+
+ private:
+  std::promise<void> promise_;
+  std::shared_future<void> opened_ = promise_.get_future();
+  bool is_open_ = false;
+};
+
 /// Runs under every mapping that is not another's alias, and watches the driver.
 class EachMapping : public testing::TestWithParam<Mapping>, public DriverSpy, public Bench {
  protected:
@@ -88,6 +122,18 @@ inline bool eventually(const std::function<bool()>& holds) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return true;
+}
+
+template <class T>
+bool becomes_ready(const Future<T>& future) {
+  return eventually([&] { return future.ready(); });
+}
+
+/// For what must not happen: gives it time to.
+template <class T>
+bool stays_pending(const Future<T>& future) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  return !future.ready();
 }
 
 /// The message of the `Error` that the call throws.

@@ -1,0 +1,146 @@
+// Meeting a program's own OpenCL objects.
+#include <clweave/runtime.h>
+
+#include <utility>
+
+#include "runtime/api/batch.h"
+#include "runtime/api/regions.h"
+#include "runtime/opencl/program.h"
+
+namespace clweave {
+namespace {
+
+using exec::Place;
+
+// Foreign work may take any time, so nothing unrelated should queue behind the wait for it.
+constexpr plan::Duration kForeignCost = std::chrono::milliseconds(1);
+
+template <class Handle>
+void check_context(const api::State& state, const std::string& call, Handle object) {
+  if (object == nullptr) api::misuse(call, ": expected an OpenCL object, got null");
+  if (opencl::context_of(object) == state.device.context()) return;
+  throw Error(call + ": the object belongs to another context; create the Runtime on that one",
+              CL_INVALID_CONTEXT);
+}
+
+// The other side knows these buffers by their memory objects, so they keep their storage.
+exec::Task& add_with_uses(api::State& state, api::Batch& batch, exec::Task&& task,
+                          std::initializer_list<detail::Declared> accesses) {
+  for (const detail::Declared& access : accesses) {
+    const exec::Region region = api::region_of(*access.view, state.executor.id(), task.name());
+    if (region.empty() || access.mode == AccessMode::unused) continue;
+    add_uses(task, region, access.mode, window_over(state.device, *region.buffer, region.bounds()));
+  }
+  for (const exec::Use& use : task.uses) state.executor.fix(*use.buffer);
+  return batch.add(std::move(task));
+}
+
+void check_handover(api::State& state, const char* call, cl_command_queue owner,
+                    std::initializer_list<detail::Declared> accesses) {
+  check_context(state, call, owner);
+  for (const detail::Declared& access : accesses) {
+    const exec::BufferRecord& buffer =
+        *api::region_of(*access.view, state.executor.id(), call).buffer;
+    if (buffer.layout.place == Place::none || state.executor.is_adopted_or_exported(buffer))
+      continue;
+    api::misuse(call, ": expected adopted or exported memory, got buffer \"", buffer.layout.name,
+                '"');
+  }
+}
+
+}  // namespace
+
+cl_context Runtime::context() const { return state_->device.context(); }
+
+cl_device_id Runtime::device() const { return state_->device.id; }
+
+Program Runtime::adopt(cl_program program) {
+  check_context(*state_, "adopt", program);
+  return Program(state_->executor.keep_program(opencl::take_over(
+      state_->device, state_->cache, cl::Program(program, /*retainObject=*/true))));
+}
+
+Kernel Runtime::adopt(cl_kernel kernel) {
+  if (kernel == nullptr) api::misuse("adopt: expected an OpenCL object, got null");
+  const auto [program, name] = opencl::origin_of(kernel);
+  return adopt(program).kernel(name);
+}
+
+Runtime::View Runtime::adopt_memory(std::string_view name, cl_mem memory, std::size_t element_size,
+                                    bool is_image) {
+  check_context(*state_, "adopt", memory);
+  if (is_image) {
+    const opencl::ImageShape shape = opencl::shape_of(memory);
+    if (shape.dimensions == 0)
+      api::misuse("adopt_image \"", name, "\": expected a 2-D or 3-D image");
+    api::check_pixel_size(name, shape, element_size);
+    return api::view_of(state_->executor.adopt(
+        {std::string(name), shape.pixels() * element_size, Place::image, shape},
+        opencl::Memory(cl::Memory(memory, /*retainObject=*/true))));
+  }
+  if (!opencl::is_buffer(memory))
+    api::misuse("adopt \"", name, "\": expected a buffer, got an image");
+  opencl::Ancestry ancestry = opencl::ancestry_of(memory);
+  const View root = api::view_of(state_->executor.adopt({std::string(name), ancestry.root_bytes},
+                                                        opencl::Memory(std::move(ancestry.root))));
+  return detail::slice_of(root, ancestry.offset, ancestry.bytes / element_size * element_size, 1);
+}
+
+cl_mem Runtime::export_view(const View& view) {
+  const exec::Region region = api::region_of(view, state_->executor.id(), "export_memory");
+  const exec::Layout& layout = region.buffer->layout;
+  if (layout.place == Place::host) api::refuse_pinned(region, "export_memory");
+  if (region.empty() || view.bytes != layout.bytes) {
+    api::misuse("export_memory: expected a whole buffer with elements, got ",
+                region.empty() ? "none" : "a slice", " of \"", layout.name, '"');
+  }
+  return state_->executor.export_memory(view.record);
+}
+
+void Runtime::submit_acquire(cl_command_queue owner, Declarations accesses) {
+  check_handover(*state_, "acquire", owner, accesses);
+  api::Batch batch(*state_);
+  exec::Command& command =
+      *add_with_uses(*state_, batch, exec::marker_task("acquire"), accesses).command();
+  opencl::Event marker;
+  opencl::Enqueue{.queue = owner, .event = &marker()}.marker();
+  command.foreign = opencl::share_foreign(marker());
+  command.cost = kForeignCost;
+  batch.submit();
+}
+
+Future<void> Runtime::submit_release(cl_command_queue owner, Declarations accesses) {
+  check_handover(*state_, "release", owner, accesses);
+  api::Batch batch(*state_);
+  auto outcome = batch.watch(add_with_uses(*state_, batch, exec::marker_task("release"), accesses));
+  batch.submit();
+  // What a failed event does to the owner's queue is undefined, so the future alone reports it.
+  opencl::Event event = outcome->event(context(), /*passes_failure=*/false);
+  opencl::Enqueue{owner, {&event(), 1}}.barrier();
+  return Future<void>(std::move(outcome));
+}
+
+// The wait is the runtime's and not a queue's, as the event may be a user event or another
+// context's.
+void Runtime::submit_wait_for(cl_event event, Declarations accesses) {
+  if (event == nullptr) api::misuse("wait_for: expected an event, got null");
+  const opencl::Event foreign = opencl::share_foreign(event);
+  exec::Task task = exec::host_task("wait_for", [foreign](exec::Uses /*uses*/) {
+    opencl::check(opencl::status_of(foreign()), "the event given to wait_for");
+  });
+  task.command()->foreign = foreign;
+  api::Batch batch(*state_);
+  add_with_uses(*state_, batch, std::move(task), accesses);
+  batch.submit();
+}
+
+cl_event Runtime::submit_event(Declarations accesses) {
+  api::Batch batch(*state_);
+  auto outcome =
+      batch.watch(add_with_uses(*state_, batch, exec::marker_task("event_after"), accesses));
+  batch.submit();
+  opencl::Event event = outcome->event(context(), /*passes_failure=*/true);
+  return std::exchange(event(), nullptr);
+}
+
+}  // namespace clweave

@@ -1,0 +1,223 @@
+// Checks a launch, captures its arguments and submits it.
+#include <clweave/runtime.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "runtime/api/grid_check.h"
+#include "runtime/api/numbers.h"
+#include "runtime/api/regions.h"
+#include "runtime/api/signature_check.h"
+#include "runtime/api/slice_arguments.h"
+#include "runtime/api/state.h"
+#include "runtime/opencl/number_types.h"
+
+namespace clweave {
+namespace api {
+namespace {
+
+using detail::ArgumentType;
+using detail::BufferView;
+using detail::ValueType;
+using exec::KernelArgument;
+using opencl::Parameter;
+
+// Checks and captures the values of arguments whose types are right. Whole buffers and numbers are
+// handled inline, and all else out of their way.
+class ValueChecker {
+ public:
+  ValueChecker(State& state, exec::Task& task, exec::KernelRecord& kernel)
+      : state_(state), task_(task), kernel_(kernel) {}
+
+  KernelArgument check(std::size_t index, const ArgumentType& given, const void* address) {
+    if (given.kind == ArgumentType::Kind::buffer) {
+      const auto& view = *static_cast<const BufferView*>(address);
+      if (view.is_plain && view.record->runtime_id == kernel_.runtime_id &&
+          given.mode != AccessMode::unused && !kernel_.has_constant_parameter) [[likely]] {
+        task_.uses.push_back({view.record.get(), {0, view.bytes}, given.mode});
+        return {KernelArgument::Kind::buffer, 0, task_.uses.size() - 1};
+      }
+    } else if (given.kind == ArgumentType::Kind::value) {
+      const ValueType wanted = signature().parameters[index].type;
+      if (wanted.is_number()) [[likely]]
+        return check_number(index, given.type, wanted, address);
+    }
+    return check_other(index, given, address);
+  }
+
+  /// Submits the task, unless it has nothing to write to.
+  void submit(std::size_t items) {
+    task_.launch()->magnitude = static_cast<plan::Magnitude>(std::min<std::size_t>(
+        std::bit_width(items) + integer_bits_, std::numeric_limits<plan::Magnitude>::max()));
+    if (items == 0) return;
+    if (is_ordinary_) [[likely]]
+      return state_.executor.submit(task_);
+    submit_other();
+  }
+
+ private:
+  [[nodiscard]] const opencl::Signature& signature() const { return kernel_.kernel.signature(); }
+  [[nodiscard]] Position position(std::size_t index) const { return {signature(), index}; }
+
+  KernelArgument check_number(std::size_t index, ValueType given, ValueType wanted,
+                              const void* value) {
+    const auto word = given == wanted && given.size == sizeof(std::uint32_t)
+                          ? word_of(load<std::uint32_t>(value))  // An int or a float as it is.
+                          : convert_number(value, given, wanted);
+    if (!word) {
+      misuse(position(index), ": ", opencl::describe(wanted), " cannot hold ",
+             number_text(value, given));
+    }
+    if (wanted.kind != detail::NumberKind::floating) integer_bits_ += bit_width_of(*word, wanted);
+    return {KernelArgument::Kind::word, wanted.size, *word};
+  }
+
+  [[gnu::noinline]] KernelArgument check_other(std::size_t index, const ArgumentType& given,
+                                               const void* address) {
+    switch (given.kind) {
+      case ArgumentType::Kind::value:
+        return capture(static_cast<const std::byte*>(address), given.type.size);
+      case ArgumentType::Kind::buffer:
+      case ArgumentType::Kind::image:
+        return check_buffer(index, given, *static_cast<const BufferView*>(address), nullptr);
+      case ArgumentType::Kind::part: {
+        const auto& [view, rect] = *static_cast<const detail::PartView*>(address);
+        return check_buffer(index, given, view, &rect);
+      }
+      case ArgumentType::Kind::extra:
+        check_extra(index, given.mode, *static_cast<const BufferView*>(address));
+        break;
+      case ArgumentType::Kind::local:
+        return check_local(index, given.type, *static_cast<const std::size_t*>(address));
+      case ArgumentType::Kind::sampler:
+        return check_sampler(index, *static_cast<const Sampler*>(address));
+      case ArgumentType::Kind::null_pointer:
+        break;
+    }
+    return {KernelArgument::Kind::null_pointer, 0, 0};
+  }
+
+  KernelArgument capture(const std::byte* first, std::uint32_t size) {
+    auto& values = task_.launch()->values;
+    values.insert(values.end(), first, first + size);
+    return {KernelArgument::Kind::bytes, size, values.size() - size};
+  }
+
+  KernelArgument check_buffer(std::size_t index, const ArgumentType& given, const BufferView& view,
+                              const Rect* rect) {
+    is_ordinary_ = false;
+    const exec::Region whole = region_of(view, kernel_.runtime_id, position(index));
+    const exec::Layout& layout = whole.buffer->layout;
+    const Parameter& parameter = signature().parameters[index];
+    if (given.mode == AccessMode::unused) return {KernelArgument::Kind::placeholder, 0, 0};
+    if (layout.place == exec::Place::host) refuse_pinned(whole, position(index));
+    if (parameter.kind == Parameter::Kind::constant && view.bytes > state_.device.constant_bytes) {
+      misuse(position(index), ": expected at most ", state_.device.constant_bytes,
+             " bytes of constant memory, got ", view.bytes, " in buffer \"", layout.name, '"');
+    }
+    if (parameter.kind == Parameter::Kind::image &&
+        parameter.type_name != "image" + std::to_string(layout.image.dimensions) + "d_t") {
+      misuse(position(index), ": expected an ", parameter.type_name, ", got the ",
+             layout.image.dimensions, "-D image \"", layout.name, '"');
+    }
+    const exec::Region used =
+        rect != nullptr ? region_within(whole, *rect, given.type.size, position(index)) : whole;
+    if (used.empty()) {
+      writes_empty_buffer_ = writes_empty_buffer_ || (writes(given.mode) && whole.empty());
+      return {KernelArgument::Kind::placeholder, 0, 0};
+    }
+    const std::size_t use = task_.uses.size();
+    const bool needed_binding = task_.needs_binding;
+    // Until `submit_with_slices`, the window is exactly what the kernel is to receive.
+    const bool is_slice =
+        layout.place == exec::Place::device && (!view.is_plain || rect != nullptr);
+    add_uses(task_, used, given.mode, is_slice ? whole.bounds() : graph::ByteRange{});
+    task_.needs_binding = needed_binding || is_slice;
+    has_slices_ = has_slices_ || is_slice;
+    return {KernelArgument::Kind::buffer, 0, use};
+  }
+
+  void check_extra(std::size_t index, AccessMode mode, const BufferView& view) {
+    is_ordinary_ = false;
+    const exec::Region region = region_of(
+        view, kernel_.runtime_id, signature().name + ", argument " + std::to_string(index + 1));
+    if (region.empty() || mode == AccessMode::unused) return;
+    // The kernel has found the buffer by other means, which would not follow it to new storage.
+    state_.executor.fix(*region.buffer);
+    add_uses(task_, region, mode,
+             window_over(state_.device, *region.buffer, {0, region.buffer->layout.bytes}));
+  }
+
+  KernelArgument check_local(std::size_t index, ValueType element, std::size_t count) {
+    const std::size_t most = state_.device.local_bytes;
+    const std::size_t room =
+        (most - std::min(signature().local_bytes + local_bytes_, most)) / element.size;
+    if (count > room) {
+      misuse(position(index), ": the device's local memory has room for ", room,
+             " more elements, got ", count);
+    }
+    const std::size_t bytes = std::max<std::size_t>(count, 1) * element.size;  // OpenCL refuses 0.
+    local_bytes_ += bytes;
+    return {KernelArgument::Kind::local, 0, bytes};
+  }
+
+  KernelArgument check_sampler(std::size_t index, Sampler sampler) {
+    if (!sampler.normalized && sampler.addressing >= Sampler::Addressing::repeat) {
+      misuse(position(index), ": a sampler that repeats needs normalized coordinates");
+    }
+    cl_sampler handle = state_.samplers.get(state_.device, sampler);
+    return capture(reinterpret_cast<const std::byte*>(&handle), sizeof(cl_sampler));
+  }
+
+  [[gnu::noinline]] void submit_other() {
+    task_.launch()->arguments.resize(signature().parameters.size());  // Drops the extras.
+    if (writes_empty_buffer_ && std::ranges::none_of(task_.uses, writes, &exec::Use::mode)) return;
+    has_slices_ ? submit_with_slices(state_, task_) : state_.executor.submit(task_);
+  }
+
+  State& state_;
+  exec::Task& task_;
+  exec::KernelRecord& kernel_;
+  std::size_t local_bytes_ = 0;
+  unsigned integer_bits_ = 0;
+  bool is_ordinary_ = true;
+  bool has_slices_ = false;
+  bool writes_empty_buffer_ = false;
+};
+
+}  // namespace
+}  // namespace api
+
+[[gnu::flatten]] void Runtime::submit_launch(const Kernel& handle, const Range& range,
+                                             const detail::Arguments& arguments) {
+  if (!handle.record()) {
+    api::misuse("launch: expected a kernel from Program::kernel, got an empty handle");
+  }
+  api::State& state = *state_;
+  exec::KernelRecord& kernel = *handle.record();
+  const opencl::Signature& signature = kernel.kernel.signature();
+  if (kernel.runtime_id != state.executor.id()) {
+    api::misuse(signature.name, ": the kernel belongs to another runtime");
+  }
+  const std::span<const detail::ArgumentType> types = arguments.types;
+  if (kernel.checked_types.load(std::memory_order_relaxed) != types.data() || types.empty())
+      [[unlikely]] {
+    api::check_signature(signature, arguments);
+    kernel.checked_types.store(types.data(), std::memory_order_relaxed);
+  }
+
+  exec::Task task(handle.record(), range.grid());
+  exec::Launch& launch = *task.launch();
+  const std::size_t items =
+      api::check_grid(state.device, signature, range.rounds_up(), launch.grid);
+  api::ValueChecker checker(state, task, kernel);
+  launch.arguments.resize(types.size(), boost::container::default_init);
+  exec::KernelArgument* checked = launch.arguments.data();
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    checked[index] = checker.check(index, types[index], arguments.addresses[index]);
+  }
+  checker.submit(items);
+}
+
+}  // namespace clweave

@@ -1,0 +1,214 @@
+// Uploads, downloads, fills and copies.
+#include <clweave/runtime.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "runtime/api/batch.h"
+#include "runtime/api/callbacks.h"
+#include "runtime/api/regions.h"
+#include "runtime/memory/parallel_copy.h"
+
+namespace clweave {
+namespace {
+
+using api::Batch;
+using exec::Place;
+using exec::Region;
+
+// The widest pattern that clEnqueueFillBuffer takes.
+constexpr std::size_t kWidestPattern = 128;
+
+const std::string& name_of(const Region& region) { return region.buffer->layout.name; }
+
+Region transfer_region(const api::State& state, const char* call, const detail::BufferView& view,
+                       std::size_t given_bytes, std::size_t element_size) {
+  const Region region = api::region_of(view, state.executor.id(), call);
+  if (given_bytes != view.bytes) {
+    api::misuse(call, ": expected ", view.bytes / element_size, " elements for buffer \"",
+                name_of(region), "\", got ", given_bytes / element_size);
+  }
+  return region;
+}
+
+Region staging_for(Batch& batch, const Region& region, Place place = Place::host) {
+  Region staging = Region::of(
+      *batch.temporary("copy of " + name_of(region), region.row_bytes * region.rows, place));
+  return {staging.buffer, 0, region.row_bytes, region.rows, region.row_bytes};
+}
+
+// Whether ordinary host memory is as good as pinned memory for this copy.
+bool needs_no_staging(const api::State& state, const Region& region) {
+  return state.device.shares_host_memory || region.is_on_host();
+}
+
+// Small results are taken by whoever retires their transfer, which saves the hop to a worker.
+std::shared_ptr<exec::Outcome> download_small(
+    api::State& state, const Region& from,
+    std::function<void(std::span<const std::byte>)> receive) {
+  Batch batch(state);
+  const auto& staging = batch.temporary("copy of " + name_of(from), from.row_bytes, Place::host);
+  exec::Task& copy = batch.copy("download " + name_of(from), from, Region::of(*staging));
+  copy.command()->on_success = [staging, receive = std::move(receive)] {
+    receive({staging->current->host, staging->layout.bytes});
+  };
+  auto outcome = batch.watch(copy);
+  batch.submit();
+  return outcome;
+}
+
+std::shared_ptr<exec::Outcome> download(api::State& state, const detail::BufferView& view,
+                                        std::function<void(std::span<const std::byte>)> receive) {
+  const Region from = api::region_of(view, state.executor.id(), "download");
+  if (from.empty()) return api::finished_outcome(state);
+  if (from.row_bytes < memory::kLargeCopyBytes && !from.is_on_host()) {
+    return download_small(state, from, std::move(receive));
+  }
+  const std::string name = "receive " + name_of(from);
+  if (needs_no_staging(state, from)) {
+    detail::Callback callback{
+        {{&view, AccessMode::read}},
+        [receive = std::move(receive)](cl_command_queue /*queue*/, auto granted) {
+          receive({static_cast<const std::byte*>(granted[0].pointer), granted[0].bytes});
+        }};
+    return submit_on_host(state, name, callback);
+  }
+  // Unlike a host task, this frees the buffer as soon as its bytes have left the device.
+  Batch batch(state);
+  const Region staging = staging_for(batch, from);
+  batch.copy("download " + name_of(from), from, staging);
+  exec::Task& task =
+      batch.add(exec::host_task(name, [receive = std::move(receive)](exec::Uses uses) {
+        receive({uses[0].host(), uses[0].bytes.size()});
+      }));
+  add_uses(task, staging, AccessMode::read);
+  auto outcome = batch.watch(task);
+  batch.submit();
+  return outcome;
+}
+
+// The shortest pattern that gives the same bytes. Zeros of any type come down to one.
+std::span<const std::byte> shortest_pattern(std::span<const std::byte> value) {
+  const std::size_t width = std::min(value.size() & (~value.size() + 1), kWidestPattern);
+  const bool repeats = std::equal(value.begin() + width, value.end(), value.begin());
+  return repeats ? value.first(width) : value;
+}
+
+}  // namespace
+
+void Runtime::submit_upload(const View& view, Bytes data, std::size_t element_size) {
+  const Region to = transfer_region(*state_, "upload", view, data.size(), element_size);
+  if (to.empty()) return;
+  Batch batch(*state_);
+  const Region staging = staging_for(batch, to);
+  memory::parallel_copy(state_->executor.stage(*staging.buffer), data.data(), data.size());
+  if (state_->device.shares_host_memory && view.is_plain &&
+      data.size() >= memory::kLargeCopyBytes &&
+      state_->executor.upload_in_place(*staging.buffer, *to.buffer)) {
+    return;
+  }
+  batch.copy("upload " + name_of(to), staging, to);
+  batch.submit();
+}
+
+Future<void> Runtime::submit_borrowed_upload(const View& view, Bytes data,
+                                             std::size_t element_size) {
+  const Region to = transfer_region(*state_, "upload_borrowed", view, data.size(), element_size);
+  if (data.size() < memory::kLargeCopyBytes) {
+    submit_upload(view, data, element_size);
+    return Future<void>(api::finished_outcome(*state_));
+  }
+  Batch batch(*state_);
+  const Region from = batch.borrow("data for " + name_of(to), data);
+  Outcome outcome;
+  if (needs_no_staging(*state_, to)) {
+    outcome = batch.watch(batch.copy("upload " + name_of(to), from, to));
+  } else {
+    const Region staging = staging_for(batch, to);
+    outcome = batch.watch(batch.copy("stage " + name_of(to), from, staging));
+    batch.copy("upload " + name_of(to), staging, to);
+  }
+  batch.submit();
+  return Future<void>(std::move(outcome));
+}
+
+Runtime::Outcome Runtime::submit_download(const View& from, std::function<void(Bytes)> receive) {
+  return clweave::download(*state_, from, std::move(receive));
+}
+
+Future<void> Runtime::submit_borrowed_download(const View& view, std::span<std::byte> into,
+                                               std::size_t element_size) {
+  const Region from =
+      transfer_region(*state_, "download_borrowed", view, into.size(), element_size);
+  if (from.empty() || !needs_no_staging(*state_, from)) {
+    return Future<void>(clweave::download(*state_, view, [into](Bytes bytes) {
+      memory::parallel_copy(into.data(), bytes.data(), bytes.size());
+    }));
+  }
+  Batch batch(*state_);
+  const Region to = batch.borrow("data from " + name_of(from), into);
+  auto outcome = batch.watch(batch.copy("download " + name_of(from), from, to));
+  batch.submit();
+  return Future<void>(std::move(outcome));
+}
+
+void Runtime::submit_fill(const View& view, Bytes value) {
+  const Region to = api::region_of(view, state_->executor.id(), "fill");
+  if (to.empty()) return;
+  const Bytes pattern = shortest_pattern(value);
+  const bool driver_takes_it = std::has_single_bit(pattern.size()) &&
+                               pattern.size() <= kWidestPattern && to.begin % pattern.size() == 0;
+  const std::string name = "fill " + name_of(to);
+  Batch batch(*state_);
+  if (to.is_on_host() || (driver_takes_it && to.buffer->layout.place == Place::device)) {
+    batch.add(fill_task(state_->device, name, to, pattern));
+  } else {
+    // An image is filled by way of a buffer, as the driver would take a colour and not a pixel.
+    const Region staging = staging_for(batch, to, driver_takes_it ? Place::device : Place::host);
+    batch.add(fill_task(state_->device, name, staging, pattern));
+    batch.copy("copy to " + name_of(to), staging, to);
+  }
+  batch.submit();
+}
+
+void Runtime::submit_copy(const detail::PartView& source, const detail::PartView& target,
+                          std::size_t element_size) {
+  const auto region = [&](const detail::PartView& part) {
+    return api::region_within(api::region_of(part.view, state_->executor.id(), "copy"), part.rect,
+                              element_size, "copy");
+  };
+  const Region from = region(source);
+  const Region to = region(target);
+  if (source.rect.width != target.rect.width || source.rect.rows != target.rect.rows) {
+    api::misuse("copy: expected equal sizes, got ", source.rect.rows, " x ", source.rect.width,
+                " elements of \"", name_of(from), "\" and ", target.rect.rows, " x ",
+                target.rect.width, " of \"", name_of(to), '"');
+  }
+  if (from.empty()) return;
+
+  const exec::Layout& a = from.buffer->layout;
+  const exec::Layout& b = to.buffer->layout;
+  const auto footprint = [&](const Region& end) {
+    return copy_window(state_->device, end, from).hull(end.bounds());
+  };
+  // The driver copies neither within one memory object's bytes nor between unlike images.
+  const bool needs_detour =
+      from.buffer == to.buffer
+          ? footprint(from).overlaps(footprint(to))
+          : a.place == Place::image && b.place == Place::image && a.image != b.image;
+  const std::string name = "copy " + name_of(from) + " to " + name_of(to);
+  Batch batch(*state_);
+  if (needs_detour) {
+    const Region between =
+        staging_for(batch, from, from.is_on_host() ? Place::host : Place::device);
+    batch.copy(name, from, between);
+    batch.copy(name, between, to);
+  } else {
+    batch.copy(name, from, to);
+  }
+  batch.submit();
+}
+
+}  // namespace clweave

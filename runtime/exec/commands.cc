@@ -1,0 +1,165 @@
+#include "runtime/exec/commands.h"
+
+#include <array>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "runtime/memory/parallel_copy.h"
+#include "runtime/opencl/copy.h"
+
+namespace clweave::exec {
+namespace {
+
+opencl::CopyEnd end_of(const Use& use, std::size_t pitch) {
+  const Layout& layout = use.contents->layout;
+  return {.host = use.contents->host,
+          .memory = use.memory != nullptr ? use.memory->handle() : nullptr,
+          .image = layout.place == Place::image ? &layout.image : nullptr,
+          .offset = use.bytes.begin - use.window.begin,
+          .pitch = pitch};
+}
+
+void copy_on_host(Uses uses) {
+  const std::size_t rows = uses.size() / 2;
+  for (std::size_t row = 0; row < rows; ++row) {
+    memory::parallel_copy(uses[rows + row].host(), uses[row].host(), uses[row].bytes.size());
+  }
+}
+
+void fill_on_host(const Use& to, std::span<const std::byte> pattern) {
+  std::memcpy(to.host(), pattern.data(), pattern.size());
+  for (std::size_t done = pattern.size(); done < to.bytes.size(); done *= 2) {
+    memory::parallel_copy(to.host() + done, to.host(), std::min(done, to.bytes.size() - done));
+  }
+}
+
+}  // namespace
+
+graph::ByteRange window_over(const opencl::Device& device, const BufferRecord& buffer,
+                             graph::ByteRange bytes) {
+  if (buffer.layout.place != Place::device) return {};
+  return {bytes.begin - bytes.begin % device.alignment, bytes.end};
+}
+
+void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRange window) {
+  for (std::size_t row = 0; row < region.rows; ++row) {
+    const std::size_t begin = region.begin + row * region.pitch;
+    task.uses.push_back({.buffer = region.buffer,
+                         .bytes = {begin, begin + region.row_bytes},
+                         .mode = mode,
+                         .window = row == 0 ? window : graph::ByteRange{}});
+  }
+  task.needs_binding = true;
+}
+
+plan::Duration time_to_move(std::size_t bytes) {
+  constexpr std::size_t kBytesPerNanosecond = 20;
+  return plan::Duration(bytes / kBytesPerNanosecond);
+}
+
+graph::ByteRange copy_window(const opencl::Device& device, const Region& end, const Region& other) {
+  const Place place = other.buffer->layout.place;
+  const bool is_shaped = place == Place::image || (place == Place::device && end.rows != 1);
+  const bool needs_parent = is_shaped && device.quirks.shaped_copies_need_parents;
+  return window_over(device, *end.buffer, (needs_parent ? Region::of(*end.buffer) : end).bounds());
+}
+
+Task copy_task(const opencl::Device& device, std::string name, const Region& from,
+               const Region& to) {
+  const bool is_on_host = from.is_on_host() && to.is_on_host();
+  Task task = is_on_host ? host_task(std::move(name), copy_on_host) : Task({std::move(name)});
+  add_uses(task, from, AccessMode::read, copy_window(device, from, to));
+  add_uses(task, to, AccessMode::overwrite, copy_window(device, to, from));
+  if (is_on_host) return task;
+
+  Command& command = *task.command();
+  if (from.is_on_host() || to.is_on_host()) command.kind = Command::Kind::transfer;
+  command.cost = time_to_move(from.row_bytes * from.rows);
+  command.writes_to_host = to.is_on_host();
+  command.enqueue = [from_pitch = from.pitch, to_pitch = to.pitch](Uses uses,
+                                                                   const opencl::Enqueue& enqueue) {
+    const std::size_t rows = uses.size() / 2;
+    opencl::copy(enqueue, end_of(uses[0], from_pitch), end_of(uses[rows], to_pitch),
+                 uses[0].bytes.size(), rows);
+  };
+  return task;
+}
+
+Task fill_task(const opencl::Device& device, std::string name, const Region& to,
+               std::span<const std::byte> pattern) {
+  std::vector<std::byte> kept(pattern.begin(), pattern.end());
+  Task task = to.is_on_host()
+                  ? host_task(std::move(name), [kept](Uses uses) { fill_on_host(uses[0], kept); })
+                  : Task({.name = std::move(name), .cost = time_to_move(to.row_bytes)});
+  add_uses(task, to, AccessMode::overwrite, window_over(device, *to.buffer, to.bounds()));
+  if (to.is_on_host()) return task;
+
+  task.command()->enqueue = [kept = std::move(kept)](Uses uses, const opencl::Enqueue& enqueue) {
+    const opencl::CopyEnd end = end_of(uses[0], 0);
+    if (end.image != nullptr)
+      return opencl::fill_image(enqueue, end.memory, *end.image, kept.data());
+    enqueue.fill(end.memory, end.offset, uses[0].bytes.size(), kept);
+  };
+  return task;
+}
+
+Task zero_task(BufferRecord& buffer) {
+  const std::string name = "zero " + buffer.layout.name;
+  Task task = buffer.layout.place == Place::host ? host_task(name, [](Uses /*uses*/) {})
+                                                 : marker_task(name);
+  add_uses(task, Region::of(buffer), AccessMode::overwrite);
+  task.uses[0].zeroes_first = true;
+  task.command()->survives = Command::Survives::cancelling;
+  return task;
+}
+
+void enqueue_zeros(const Use& use, const opencl::Enqueue& enqueue) {
+  static constexpr std::array<std::byte, sizeof(cl_float4)> kZeros{};
+  const Contents& contents = *use.contents;
+  if (contents.layout.place == Place::image) {
+    return opencl::fill_image(enqueue, contents.memory->handle(), contents.layout.image,
+                              kZeros.data());
+  }
+  // Drivers fill words much faster than bytes, and storage is rarely an odd size.
+  const std::size_t width = contents.storage->capacity % sizeof(cl_uint) == 0 ? sizeof(cl_uint) : 1;
+  const std::size_t bytes = (contents.layout.bytes + width - 1) / width * width;
+  enqueue.fill(contents.memory->handle(), 0, bytes, std::span(kZeros).first(width));
+}
+
+Task map_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
+  Task task({.name = "map " + buffer.layout.name, .writes_to_host = true});
+  task.command()->enqueue = [mode](Uses uses, const opencl::Enqueue& enqueue) {
+    uses[1].contents->host = enqueue.map(uses[0].memory->handle(), uses[0].bytes.size(), mode);
+  };
+  add_uses(task, Region::of(buffer), mode);
+  task.uses[0].ignores_spoilage = true;
+  add_uses(task, Region::of(mapping), AccessMode::overwrite);
+  return task;
+}
+
+Task unmap_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
+  Task task({.name = "unmap " + buffer.layout.name, .survives = Command::Survives::anything});
+  task.command()->enqueue = [](Uses uses, const opencl::Enqueue& enqueue) {
+    std::byte* mapped = uses[1].contents->host;
+    mapped != nullptr ? enqueue.unmap(uses[0].memory->handle(), mapped) : enqueue.marker();
+  };
+  add_uses(task, Region::of(buffer), writes(mode) ? AccessMode::write : AccessMode::read);
+  task.uses[0].ignores_spoilage = true;
+  add_uses(task, Region::of(mapping), AccessMode::write);
+  return task;
+}
+
+Task marker_task(std::string name) {
+  return Task({.name = std::move(name),
+               .enqueue = [](Uses /*uses*/, const opencl::Enqueue& enqueue) { enqueue.marker(); }});
+}
+
+Task host_task(std::string name, std::function<void(Uses)> call) {
+  return Task(
+      {.name = std::move(name),
+       .kind = Command::Kind::host,
+       .call = [call = std::move(call)](Uses uses, cl_command_queue /*queue*/) { call(uses); }});
+}
+
+}  // namespace clweave::exec

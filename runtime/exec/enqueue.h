@@ -1,0 +1,34 @@
+// Turns a task whose storage is bound into driver calls. Each throws if the driver refuses.
+#pragma once
+
+#include "runtime/exec/commands.h"
+#include "runtime/exec/task.h"
+#include "runtime/exec/turn.h"
+#include "runtime/opencl/memory.h"
+
+namespace clweave::exec {
+
+[[gnu::cold]] void zero_new_buffers(const Task& task, Turn& turn);
+[[gnu::cold]] void set_rare_argument(const Launch& launch, cl_uint index,
+                                     const opencl::Memory& placeholder);
+void enqueue_command(const Task& task, Turn& turn);
+
+inline void enqueue_launch(const Task& task, const Launch& launch,
+                           const opencl::Memory& placeholder, Turn& turn) {
+  opencl::Kernel& kernel = launch.kernel().kernel;
+  const Use* uses = task.uses.data();
+  cl_uint index = 0;
+  for (const KernelArgument& argument : launch.arguments) {
+    if (argument.kind == KernelArgument::Kind::buffer) {
+      kernel.set_memory(index, *uses[argument.data].memory);
+    } else if (argument.kind == KernelArgument::Kind::word) {
+      kernel.set_word(index, argument.data, argument.size);
+    } else {
+      set_rare_argument(launch, index, placeholder);
+    }
+    ++index;
+  }
+  turn.last([&](const opencl::Enqueue& enqueue) { enqueue.kernel(kernel.handle(), launch.grid); });
+}
+
+}  // namespace clweave::exec

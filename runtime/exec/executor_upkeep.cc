@@ -1,0 +1,181 @@
+// The executor's memory, and what it does between tasks.
+#include <algorithm>
+
+#include "runtime/exec/binding.h"
+#include "runtime/exec/commands.h"
+#include "runtime/exec/executor.h"
+
+namespace clweave::exec {
+namespace {
+
+// Large enough for a kernel to take the address of an element.
+constexpr std::size_t kPlaceholderBytes = 256;
+
+std::uint64_t next_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+}  // namespace
+
+Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history)
+    : device_(device),
+      id_(next_id()),
+      is_serial_(mapping == Mapping::serial),
+      lanes_(device, mapping),
+      pools_(device, [this](const plan::Frontier& tasks) { lanes_.wait_for(tasks); }),
+      placeholder_(device, kPlaceholderBytes),
+      registry_(id_),
+      history_(keeps_latest_history),
+      workers_(id_),
+      retire_thread_(lanes_.events(), device.quirks, burst_,
+                     [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
+  const std::scoped_lock lock(mutex_);
+  demand_.dependencies.reserve(Lanes::kMostLanes);
+}
+
+Executor::~Executor() { finish(); }
+
+std::shared_ptr<ProgramRecord> Executor::keep_program(opencl::Program program) {
+  // The build has just stalled the driver as a release would, and the device may never be idle.
+  programs_.destroy_dropped();
+  return programs_.share(std::make_unique<ProgramRecord>(id_, device_.id, std::move(program)));
+}
+
+std::shared_ptr<BufferRecord> Executor::create_buffer(const Layout& layout) {
+  const std::scoped_lock lock(mutex_);
+  return registry_.create(layout);
+}
+
+std::shared_ptr<BufferRecord> Executor::adopt(const Layout& layout, opencl::Memory memory) {
+  const std::scoped_lock lock(mutex_);
+  if (registry_.must_release_adopted()) {
+    registry_.release_adopted([this](const Contents& contents) { return is_idle(contents); });
+  }
+  return registry_.adopt(layout, std::move(memory));
+}
+
+cl_mem Executor::export_memory(const std::shared_ptr<BufferRecord>& buffer) {
+  Lock lock(mutex_, std::defer_lock);
+  begin_call(lock);
+  if (!registry_.is_attached(*buffer)) {
+    const Layout& layout = buffer->layout;
+    BufferRecord before(id_, layout);
+    before.current = buffer->current;
+    registry_.attach(buffer, layout.place == Place::image
+                                 ? opencl::create_image(device_, layout.image)
+                                 : opencl::Memory(device_, layout.bytes));
+    Task move = before.current->is_new ? zero_task(*buffer)
+                                       : copy_task(device_, "export " + layout.name,
+                                                   Region::of(before), Region::of(*buffer));
+    admit_command(move);
+    end_call();
+  }
+  return buffer->current->memory->handle();
+}
+
+bool Executor::is_adopted_or_exported(const BufferRecord& buffer) {
+  const std::scoped_lock lock(mutex_);
+  return registry_.is_attached(buffer);
+}
+
+void Executor::fix(BufferRecord& buffer) {
+  const std::scoped_lock lock(mutex_);
+  buffer.is_fixed = true;
+}
+
+std::byte* Executor::stage(BufferRecord& temporary) {
+  Lock lock(mutex_, std::defer_lock);
+  begin_call(lock);
+  if (registry_.is_over_staging_limit()) wait_for_backlog(lock);
+  Contents& contents = *temporary.current;
+  acquire_storage(contents, pools_,
+                  [this](plan::Stamp task) { return lanes_.planner().is_finished(task); });
+  lanes_.wait_for(contents.storage->last_use);
+  contents.storage->last_use.clear();
+  return contents.host;
+}
+
+bool Executor::upload_in_place(BufferRecord& temporary, BufferRecord& buffer) {
+  Lock lock(mutex_, std::defer_lock);
+  begin_call(lock);
+  if (buffer.is_fixed) return false;
+  memory::Storage& storage = *temporary.current->storage;
+  storage.memory = opencl::Memory(device_, std::span(storage.host.get(), storage.capacity));
+  // Held tasks may keep the old contents for long, and so one version for every upload.
+  registry_.count_as_staged(*buffer.current);
+  buffer.current = std::make_shared<Contents>(buffer.layout);
+  buffer.current->storage = std::move(temporary.current->storage);
+  buffer.current->memory = &storage.memory;
+
+  Task upload = marker_task("upload " + buffer.layout.name);
+  upload.command()->survives = Command::Survives::anything;
+  add_uses(upload, Region::of(buffer), AccessMode::overwrite);
+  admit_command(upload);
+  end_call();
+  return true;
+}
+
+Cause Executor::take_failure() {
+  const std::scoped_lock lock(mutex_);
+  return failures_.take_oldest();
+}
+
+std::pair<inspect::History, std::uint64_t> Executor::copy_history() {
+  const std::scoped_lock lock(mutex_);
+  return {history_, task_count_};
+}
+
+Counters Executor::counters() {
+  const std::scoped_lock lock(mutex_);
+  Counters counters = lanes_.counters();
+  counters.launches = launch_count_;
+  counters.allocations = pools_.buffers().allocations();
+  counters.pool_hits = pools_.buffers().hits();
+  return counters;
+}
+
+void Executor::do_chores() {
+  burst_.are_chores_due = false;
+  if (device_.quirks.calls_collide) lanes_.events()->retire();
+  if (device_.quirks.starts_unflushed) return;
+  const std::scoped_lock lock(mutex_);
+  lanes_.flush();
+}
+
+// During a burst the submitter holds the lock nearly all the time, and queueing for it would slow
+// every launch. So this only tries the lock.
+RetireThread::Device Executor::tidy_up(RetireThread::Clock::duration quiet) {
+  const Lock lock(mutex_, std::try_to_lock);
+  if (!lock) return RetireThread::Device::unknown;
+  lanes_.flush();
+  if (quiet < RetireThread::kRetirePeriod || burst_.has_submitted) {
+    return RetireThread::Device::unknown;
+  }
+  is_attended_ = false;
+  catch_up();
+  lanes_.seal_silent();
+  if (lanes_.planner().unfinished() != 0) return RetireThread::Device::busy;
+
+  // The device is idle and the lock keeps it so: a release stalls nobody now.
+  programs_.destroy_dropped();
+  registry_.release_adopted([](const Contents& /*contents*/) { return true; });
+  if (quiet >= RetireThread::kIdlePeriod) {
+    if (std::exchange(may_have_spares_, false)) {
+      registry_.for_each([](BufferRecord& buffer) { buffer.spares.clear(); });
+    }
+    pools_.release_unused();
+  }
+  return RetireThread::Device::idle;
+}
+
+bool Executor::is_idle(const Contents& contents) const {
+  bool is_idle = lanes_.planner().are_finished(contents.once_held_users);
+  contents.accesses.find_hazards(
+      contents.all(), AccessMode::overwrite, [&](const TaskId& user, graph::Hazard /*hazard*/) {
+        is_idle = is_idle && (user.was_held() || lanes_.planner().is_finished(user.stamp));
+      });
+  return is_idle;
+}
+
+}  // namespace clweave::exec

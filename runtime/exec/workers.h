@@ -1,0 +1,34 @@
+#pragma once
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+namespace clweave::exec {
+
+/// Runs one runtime's host tasks on oneTBB.
+class Workers {
+ public:
+  explicit Workers(std::uint64_t runtime_id) : runtime_id_(runtime_id) {}
+
+  /// Any thread may call it. The job must not throw.
+  void run(std::function<void()> job);
+
+  /// Whether this thread is inside a job of that runtime.
+  static bool is_serving(std::uint64_t runtime_id);
+  /// Throws the error for a job that would wait on its own runtime.
+  [[noreturn]] static void refuse_wait(const char* call);
+
+ private:
+  std::uint64_t runtime_id_;
+  // Made for the first job, so that a program without host tasks leaves TBB as it is.
+  std::once_flag started_;
+  std::optional<tbb::global_control> thread_limit_;
+  tbb::task_arena arena_;
+};
+
+}  // namespace clweave::exec
