@@ -45,8 +45,9 @@ void hold_contest(const std::string& title, std::size_t units, const Contenders&
       contender.run();
       const std::chrono::duration<double, std::micro> time = Clock::now() - start;
       times[index].push_back(time.count() / static_cast<double>(units));
-      if (agreed.empty()) agreed = contender.result();
-      if (agreed.empty() || contender.result() != agreed) {
+      const std::vector<std::uint32_t> result = contender.result();
+      if (agreed.empty()) agreed = result;
+      if (result.empty() || result != agreed) {
         throw std::runtime_error(title + ": the result of " + contender.name + " differs");
       }
     }

@@ -206,7 +206,7 @@ class Runtime {
   }
 
   /// An event that completes when a task with these accesses could start, and fails if that task
-  /// would be skipped. The caller releases it.
+  /// would be skipped. The caller releases it. Its callbacks may not call this runtime.
   template <class... Accesses>
   [[nodiscard]] cl_event event_after(const Accesses&... accesses) {
     return submit_event({detail::declared(accesses)...});

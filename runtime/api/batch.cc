@@ -92,10 +92,13 @@ std::shared_ptr<exec::Outcome> Batch::watch(exec::Task& task) const {
 
 void check_can_be_copied(const exec::Task& task, std::size_t use, std::string_view name) {
   const Use& copied = task.uses[use];
+  bool shares_copy = false;
   for (const Use& other : task.uses) {
-    // A use with no window is a further row of some part.
-    if (other.window.empty() || other.buffer != copied.buffer || other.bytes == copied.bytes ||
-        !other.bytes.overlaps(copied.bytes) || !(writes(other.mode) || writes(copied.mode))) {
+    // A use with no window is a further row of the one before.
+    if (!other.window.empty())
+      shares_copy = other.bytes == copied.bytes && other.window == copied.window;
+    if (shares_copy || other.buffer != copied.buffer || !other.bytes.overlaps(copied.bytes) ||
+        !(writes(other.mode) || writes(copied.mode))) {
       continue;
     }
     misuse(name, ": two overlapping slices of buffer \"", copied.buffer->layout.name,

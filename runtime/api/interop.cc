@@ -12,9 +12,6 @@ namespace {
 
 using exec::Place;
 
-// Foreign work may take any time, so nothing unrelated should queue behind the wait for it.
-constexpr plan::Duration kForeignCost = std::chrono::milliseconds(1);
-
 template <class Handle>
 void check_context(const api::State& state, const std::string& call, Handle object) {
   if (object == nullptr) api::misuse(call, ": expected an OpenCL object, got null");
@@ -99,23 +96,30 @@ cl_mem Runtime::export_view(const View& view) {
 
 void Runtime::submit_acquire(cl_command_queue owner, Declarations accesses) {
   check_handover(*state_, "acquire", owner, accesses);
-  api::Batch batch(*state_);
-  exec::Command& command =
-      *add_with_uses(*state_, batch, exec::marker_task("acquire"), accesses).command();
   opencl::Event marker;
   opencl::Enqueue{.queue = owner, .event = &marker()}.marker();
-  command.foreign = opencl::share_foreign(marker());
-  command.cost = kForeignCost;
+  api::Batch batch(*state_);
+  add_with_uses(*state_, batch, exec::foreign_task("acquire", opencl::share_foreign(marker())),
+                accesses)
+      .command()
+      ->survives = exec::Command::Survives::anything;
   batch.submit();
 }
 
 Future<void> Runtime::submit_release(cl_command_queue owner, Declarations accesses) {
   check_handover(*state_, "release", owner, accesses);
   api::Batch batch(*state_);
-  auto outcome = batch.watch(add_with_uses(*state_, batch, exec::marker_task("release"), accesses));
+  // What a failed event does to the owner's queue is undefined. So one task only orders, whatever
+  // has happened, and a second one fails if the data is spoiled.
+  exec::Task& order = add_with_uses(*state_, batch, exec::marker_task("release"), accesses);
+  order.command()->survives = exec::Command::Survives::anything;
+  for (exec::Use& use : order.uses) use.ignores_spoilage = true;
+  const auto ordered = batch.watch(order);
+  exec::Task& verdict = add_with_uses(*state_, batch, exec::marker_task("check release"), accesses);
+  for (exec::Use& use : verdict.uses) use.mode = AccessMode::read;
+  auto outcome = batch.watch(verdict);
   batch.submit();
-  // What a failed event does to the owner's queue is undefined, so the future alone reports it.
-  opencl::Event event = outcome->event(context(), /*passes_failure=*/false);
+  opencl::Event event = ordered->event(context(), /*passes_failure=*/false);
   opencl::Enqueue{owner, {&event(), 1}}.barrier();
   return Future<void>(std::move(outcome));
 }
@@ -124,11 +128,8 @@ Future<void> Runtime::submit_release(cl_command_queue owner, Declarations access
 // context's.
 void Runtime::submit_wait_for(cl_event event, Declarations accesses) {
   if (event == nullptr) api::misuse("wait_for: expected an event, got null");
-  const opencl::Event foreign = opencl::share_foreign(event);
-  exec::Task task = exec::host_task("wait_for", [foreign](exec::Uses /*uses*/) {
-    opencl::check(opencl::status_of(foreign()), "the event given to wait_for");
-  });
-  task.command()->foreign = foreign;
+  exec::Task task = exec::foreign_task("wait_for", opencl::share_foreign(event));
+  task.command()->kind = exec::Command::Kind::host;
   api::Batch batch(*state_);
   add_with_uses(*state_, batch, std::move(task), accesses);
   batch.submit();

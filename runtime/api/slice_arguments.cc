@@ -59,6 +59,9 @@ void build_offset_kernels(State& state, exec::ProgramRecord& program) {
   const opencl::Program& built = program.built;
   // A file that has changed since would give the twin other code than the kernel has.
   if (!built.fingerprint || built.fingerprint != fingerprint_of(*built.source)) return;
+  // From OpenCL C 2.0 a program may have variables, which a second program would not share.
+  const std::string& options = built.source->options;
+  if (options.find("-cl-std=") != options.find("-cl-std=CL1")) return;
   std::vector<const opencl::Signature*> signatures;
   for (const KernelRecord& kernel : program.kernels) {
     const opencl::Signature& signature = kernel.kernel.signature();

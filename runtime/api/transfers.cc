@@ -190,13 +190,14 @@ void Runtime::submit_copy(const detail::PartView& source, const detail::PartView
 
   const exec::Layout& a = from.buffer->layout;
   const exec::Layout& b = to.buffer->layout;
+  // The driver copies neither between unlike images, nor within one buffer unless that is a single
+  // row and its ends have memory objects apart.
   const auto footprint = [&](const Region& end) {
-    return copy_window(state_->device, end, from).hull(end.bounds());
+    return window_over(state_->device, *end.buffer, end.bounds()).hull(end.bounds());
   };
-  // The driver copies neither within one memory object's bytes nor between unlike images.
   const bool needs_detour =
       from.buffer == to.buffer
-          ? footprint(from).overlaps(footprint(to))
+          ? from.rows != 1 || footprint(from).overlaps(footprint(to))
           : a.place == Place::image && b.place == Place::image && a.image != b.image;
   const std::string name = "copy " + name_of(from) + " to " + name_of(to);
   Batch batch(*state_);

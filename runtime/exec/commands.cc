@@ -20,6 +20,13 @@ opencl::CopyEnd end_of(const Use& use, std::size_t pitch) {
           .pitch = pitch};
 }
 
+graph::ByteRange copy_window(const opencl::Device& device, const Region& end, const Region& other) {
+  const Place place = other.buffer->layout.place;
+  const bool is_shaped = place == Place::image || (place == Place::device && end.rows != 1);
+  const bool needs_parent = is_shaped && device.quirks.shaped_copies_need_parents;
+  return window_over(device, *end.buffer, (needs_parent ? Region::of(*end.buffer) : end).bounds());
+}
+
 void copy_on_host(Uses uses) {
   const std::size_t rows = uses.size() / 2;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -56,13 +63,6 @@ void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRang
 plan::Duration time_to_move(std::size_t bytes) {
   constexpr std::size_t kBytesPerNanosecond = 20;
   return plan::Duration(bytes / kBytesPerNanosecond);
-}
-
-graph::ByteRange copy_window(const opencl::Device& device, const Region& end, const Region& other) {
-  const Place place = other.buffer->layout.place;
-  const bool is_shaped = place == Place::image || (place == Place::device && end.rows != 1);
-  const bool needs_parent = is_shaped && device.quirks.shaped_copies_need_parents;
-  return window_over(device, *end.buffer, (needs_parent ? Region::of(*end.buffer) : end).bounds());
 }
 
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
@@ -153,6 +153,18 @@ Task unmap_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
 Task marker_task(std::string name) {
   return Task({.name = std::move(name),
                .enqueue = [](Uses /*uses*/, const opencl::Enqueue& enqueue) { enqueue.marker(); }});
+}
+
+Task foreign_task(std::string name, const opencl::Event& event) {
+  Task task = marker_task(std::move(name));
+  Command& command = *task.command();
+  command.foreign = event;
+  // Such work may take any time, so nothing unrelated should queue behind the wait for it.
+  command.cost = std::chrono::microseconds(50);
+  command.call = [event, name = command.name](Uses /*uses*/, cl_command_queue /*queue*/) {
+    opencl::check(opencl::status_of(event()), (name + ": the event").c_str());
+  };
+  return task;
 }
 
 Task host_task(std::string name, std::function<void(Uses)> call) {

@@ -45,9 +45,6 @@ void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRang
 /// Only has to tell light from heavy, so one figure serves for fills and transfers on any device.
 plan::Duration time_to_move(std::size_t bytes);
 
-/// The window of one end of a copy.
-graph::ByteRange copy_window(const opencl::Device& device, const Region& end, const Region& other);
-
 /// Between any two places. The regions have the same shape and share no window.
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to);
@@ -62,8 +59,10 @@ void enqueue_zeros(const Use& use, const opencl::Enqueue& enqueue);
 Task map_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping);
 Task unmap_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping);
 
-/// These two have no uses yet.
+/// The rest have no uses yet.
 Task marker_task(std::string name);
+/// Ends with a program's own event: as a marker, or on the host if its kind is changed to that.
+Task foreign_task(std::string name, const opencl::Event& event);
 Task host_task(std::string name, std::function<void(Uses)> call);
 
 }  // namespace clweave::exec

@@ -52,9 +52,9 @@ bool EventPool::notify(plan::Stamp stamp, Watch::Callback callback) {
   return true;
 }
 
-void EventPool::notify(opencl::Event foreign, Watch::Callback callback) {
+void EventPool::notify(ForeignWait wait) {
   std::unique_lock lock(mutex_);
-  foreign_.emplace_back(foreign, std::move(callback));
+  foreign_.push_back(std::move(wait));
   ++waiters_;
   lock.unlock();
   last_waiter_activity_ = Clock::now();
@@ -86,9 +86,10 @@ void EventPool::retire_foreign(bool gives_up) {
   auto waiting = std::exchange(foreign_, {});
   lock.unlock();
   std::erase_if(waiting, [&](const auto& waiter) {
-    if (!gives_up && opencl::status_of(waiter.first()) > CL_COMPLETE) return false;
+    if (!(gives_up && waiter.is_cancellable) && opencl::status_of(waiter.event()) > CL_COMPLETE)
+      return false;
     remove_waiter();
-    waiter.second(nullptr);
+    waiter.callback(nullptr);
     return true;
   });
   lock.lock();

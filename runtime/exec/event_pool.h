@@ -57,6 +57,12 @@ class EventPool {
     bool has_fault = false;
   };
 
+  struct ForeignWait {
+    opencl::Event event;
+    Watch::Callback callback;
+    bool is_cancellable;
+  };
+
   /// A failure on the device.
   struct Fault {
     Cause cause;
@@ -79,10 +85,14 @@ class EventPool {
   /// has been retired. The stamp must be covered by a flushed event.
   bool notify(plan::Stamp stamp, Watch::Callback callback);
   /// The same for a program's own event, whose failure is its own business.
-  void notify(opencl::Event foreign, Watch::Callback callback);
-  /// Calls back for all such events as if they had finished.
+  void notify(ForeignWait wait);
+  /// Calls back for the cancellable ones as if they had finished.
   void give_up_foreign();
   [[nodiscard]] bool has_waiters() const { return waiters_ != 0; }
+  /// One worker at a time may poll for the waiters, and the retire thread then keeps out.
+  bool begin_polling() { return !is_polled_.exchange(true); }
+  void end_polling() { is_polled_ = false; }
+  [[nodiscard]] bool is_polled() const { return is_polled_; }
   /// When a waiter last came or went.
   [[nodiscard]] Clock::time_point last_waiter_activity() const { return last_waiter_activity_; }
   /// Wakes the retire thread.
@@ -131,13 +141,14 @@ class EventPool {
   std::mutex mutex_;
   plan::RecyclingMemory memory_;
   std::deque<Lane> lanes_;
-  std::vector<std::pair<opencl::Event, Watch::Callback>> foreign_;
+  std::vector<ForeignWait> foreign_;
   std::vector<Sample> samples_;
   std::uint32_t surprises_ = 0;
   Fault fault_;
 
   std::atomic<std::size_t> lanes_in_use_ = 0;
   std::atomic<std::size_t> waiters_ = 0;
+  std::atomic<bool> is_polled_ = false;
   std::atomic<Clock::time_point> last_waiter_activity_;
   // Shared, as a driver's callback may come after the pool has gone.
   std::shared_ptr<Alarm> alarm_ = std::make_shared<Alarm>();

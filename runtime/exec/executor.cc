@@ -68,7 +68,11 @@ void Executor::admit(Task& task) {
     // In program order, everything follows whatever is held.
     if (is_serial_ && held_.size() != 0) held_.follow(held_.latest(), demand_, blockers_);
     if (blockers_.empty()) follow_windows(task, number, demand_);
-    const Command* command = task.command();
+    Command* command = task.command();
+    // The owner's queue may be waiting for a held task, so no lane may wait for that queue.
+    if (command != nullptr && command->foreign() != nullptr && held_.size() != 0) {
+      command->kind = Command::Kind::host;
+    }
     if (!blockers_.empty() || (command != nullptr && command->needs_worker())) return hold(task);
   }
   const plan::Stamp stamp = issue(task, number, demand_);

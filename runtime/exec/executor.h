@@ -75,6 +75,7 @@ class Executor {
   using Node = inspect::History::Node;
 
   static constexpr std::size_t kMostHeldTasks = 8192;
+  static constexpr std::uint64_t kNoTask = ~std::uint64_t{0};
 
   // executor.cc: the path of every task.
   void begin_call(Lock& lock);
@@ -135,7 +136,9 @@ class Executor {
   opencl::Memory placeholder_;
   Registry registry_;
   HeldTasks held_;
+  /// Signalled once no task up to `first_awaited_` is held.
   std::condition_variable held_changed_;
+  std::uint64_t first_awaited_ = kNoTask;
   FailureLog failures_;
   inspect::History history_;
   // Of the task at hand; members to keep their memory.

@@ -13,9 +13,6 @@
 namespace clweave::exec {
 namespace {
 
-// Nothing tells how long a library call takes, and most take long.
-constexpr plan::Duration kNativeCost = std::chrono::microseconds(50);
-
 void zero_on_host(const Task& task) {
   for (const Use& use : task.uses) {
     if (use.zeroes_first) std::memset(use.host(), 0, use.bytes.size());
@@ -61,6 +58,11 @@ void Executor::start_when_inputs_arrive(HeldTask& held) {
     try {
       const auto is_finished = [&](plan::Stamp task) { return lanes_.planner().is_finished(task); };
       bind_storage(held.task, pools_, is_finished, held.demand);
+      for (Use& use : held.task.uses) {
+        if (command.kind == Command::Kind::native && use.memory != nullptr) {
+          use.memory = &held.lent_memory.emplace_back(*use.memory);
+        }
+      }
       record_windows(held.task, TaskId::held(held.number));
     } catch (const Error& error) {
       held.doom(refuse(held.task, error));
@@ -75,12 +77,15 @@ void Executor::start_when_inputs_arrive(HeldTask& held) {
       if (fault) held.event_fault = fault;
       count_down(held);
     };
-    const auto await = [&](auto event) {
+    for (const plan::Stamp dependency : held.demand.dependencies) {
       ++held.events_awaited;
-      if (!lanes_.notify(event, on_finished)) --held.events_awaited;
-    };
-    for (const plan::Stamp dependency : held.demand.dependencies) await(dependency);
-    if (command.foreign() != nullptr) await(command.foreign);
+      if (!lanes_.notify(dependency, on_finished)) --held.events_awaited;
+    }
+    if (command.foreign() != nullptr) {
+      ++held.events_awaited;
+      lanes_.events()->notify(
+          {command.foreign, on_finished, command.survives == Command::Survives::nothing});
+    }
     // An event that is already gone may have gone with a failure.
     if (const Cause fault = lanes_.events()->fault()) held.doom(fault);
   }
@@ -112,10 +117,14 @@ void Executor::run_on_worker(HeldTask& held) {
   const std::scoped_lock lock(mutex_);
   catch_up();
   if (cause) failures_.add(cause);
+  if (native_queue != nullptr) cause = first_of(cause, held.late_fault);
   complete(held, native_queue, runs ? cause : first_of(held.cause, held.event_fault));
   release_ready();
   end_call();
-  held_changed_.notify_all();
+  if (!held_.holds_up_to(first_awaited_)) {
+    first_awaited_ = kNoTask;
+    held_changed_.notify_all();
+  }
 }
 
 SideQueue* Executor::open_native_queue(HeldTask& held) {
@@ -144,9 +153,7 @@ void Executor::complete(HeldTask& held, SideQueue* native_queue, Cause cause) {
   Command& command = *held.task.command();
   if (native_queue != nullptr) {
     // A marker on the lane stands for all that the call has enqueued, even if it then threw.
-    Command marker = *marker_task(command.name).command();
-    marker.cost = kNativeCost;
-    marker.foreign = lanes_.end_of(*native_queue);
+    Command marker = *foreign_task(command.name, lanes_.end_of(*native_queue)).command();
     if (cause) drop(held.task, cause);
     marker.outcome = command.outcome;
     command = std::move(marker);
@@ -194,10 +201,9 @@ void Executor::finish() {
   if (Workers::is_serving(id_)) Workers::refuse_wait("Runtime::wait");
   Lock lock(mutex_);
   const std::uint64_t last = task_count_;
-  if (held_.holds_up_to(last)) {
-    lanes_.flush();
-    held_changed_.wait(lock,
-                       [&] { return !held_.holds_up_to(std::max(last, last_task_from_worker_)); });
+  while (held_.holds_up_to(std::max(last, last_task_from_worker_))) {
+    first_awaited_ = std::min(first_awaited_, std::max(last, last_task_from_worker_));
+    held_changed_.wait(lock);
   }
   const plan::Frontier tails = lanes_.seal();
   lock.unlock();

@@ -27,7 +27,7 @@ Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_lat
       placeholder_(device, kPlaceholderBytes),
       registry_(id_),
       history_(keeps_latest_history),
-      workers_(id_),
+      workers_(id_, device.quirks.waits_asleep ? nullptr : lanes_.events()),
       retire_thread_(lanes_.events(), device.quirks, burst_,
                      [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
   const std::scoped_lock lock(mutex_);

@@ -83,6 +83,7 @@ void HeldTasks::doom_all(const Cause& cause, Command::Survives what) {
   for (auto& [number, held] : tasks_) {
     const Command* command = held.task.command();
     if (command == nullptr || command->survives < what) held.doom(cause);
+    if (what == Command::Survives::anything) held.late_fault = first_of(held.late_fault, cause);
   }
 }
 

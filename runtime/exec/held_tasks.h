@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <span>
@@ -31,9 +32,13 @@ struct HeldTask {
   plan::Demand demand;
   std::shared_ptr<KernelRecord> kernel;
   std::vector<std::shared_ptr<Contents>> contents;
+  /// A native task's memory objects, which the storage may forget before the worker is done.
+  std::list<opencl::Memory> lent_memory;
   std::size_t blockers = 0;
   std::vector<HeldTask*> dependants;
   Cause cause;
+  /// A failure on the device after the task had started.
+  Cause late_fault;
 
   // For the threads that have no lock.
   std::atomic<bool> is_claimed = false;  // By the worker that starts it, or by `doom`.

@@ -31,7 +31,7 @@ Lanes::Lanes(const opencl::Device& device, Mapping mapping)
       planner_(limits_, in_order()),
       queues_(in_order() ? limits_.compute + limits_.transfer : 1),
       events_(std::make_shared<EventPool>(limits_.compute + limits_.transfer, device.quirks)),
-      turn_(in_order(), counters_) {
+      turn_(device, in_order(), counters_) {
   news_.finished.reserve(limits_.compute + limits_.transfer);
   news_.samples.reserve(limits_.compute);
 }

@@ -77,10 +77,6 @@ class Lanes {
 
   /// As the event pool's, for any task.
   bool notify(plan::Stamp task, Watch::Callback callback);
-  bool notify(const opencl::Event& foreign, Watch::Callback callback) {
-    events_->notify(foreign, std::move(callback));
-    return true;
-  }
   /// Whether the lane's next task follows a given one anyway.
   [[nodiscard, gnu::noinline]] std::function<bool(plan::Stamp)> follows_on(
       plan::LaneId lane) const {

@@ -66,7 +66,7 @@ RetireThread::Clock::duration RetireThread::tick(Clock::time_point now) {
 // A host task should start as soon as its inputs are there. Returns the time until the next poll.
 RetireThread::Clock::duration RetireThread::poll_for_waiters(Clock::time_point now) {
   const bool has_waiters = events_->has_waiters();
-  if (has_waiters) events_->retire();
+  if (has_waiters && !events_->is_polled()) events_->retire();
   // Such a driver calls back and rings the alarm; the polls are for failures, which it may not.
   if (quirks_.waits_asleep) return has_waiters ? Clock::duration(kRetirePeriod) : kIdlePeriod;
   // In a loop the next waiter comes soon, so the brief spin goes on between two of them.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/opencl/event.h"
+#include "runtime/opencl/memory.h"
 #include "runtime/opencl/queue.h"
 
 namespace clweave::exec {
@@ -13,7 +14,10 @@ namespace clweave::exec {
 /// A task's place on a queue. Its commands run in order, after its waits; the last has its event.
 class Turn {
  public:
-  Turn(bool in_order, Counters& counters) : in_order_(in_order), counters_(counters) {}
+  Turn(const opencl::Device& device, bool in_order, Counters& counters)
+      : in_order_(in_order), counters_(counters) {
+    if (!in_order) marker_buffer_ = opencl::Memory(device, 1);
+  }
 
   void begin(cl_command_queue queue, bool signals) {
     queue_ = queue;
@@ -47,9 +51,13 @@ class Turn {
   }
 
  private:
+  opencl::Enqueue enqueue_with(cl_event* event) {
+    return {queue_, waits_, event, marker_buffer_.handle()};
+  }
+
   template <class Command>
   void enqueue(Command& command, cl_event* event) {
-    command(opencl::Enqueue{queue_, waits_, event});
+    command(enqueue_with(event));
     if (event != nullptr) ++counters_.events;
     if (waits_.empty()) return;
     counters_.waits += waits_.size();
@@ -63,6 +71,7 @@ class Turn {
   std::vector<cl_event> waits_;
   std::vector<opencl::Event> retained_;  // The retire thread may release its own reference.
   opencl::Event event_;
+  opencl::Memory marker_buffer_;
 };
 
 }  // namespace clweave::exec

@@ -15,22 +15,49 @@ namespace {
 constexpr int kFewestWorkers = 4;
 
 thread_local std::uint64_t served_runtime = 0;
+// Where a polling worker wants the next job that its polls set free.
+thread_local Workers::Job* next_job = nullptr;
+
+// In a loop of kernels and host tasks, this saves two changes of thread in each round.
+Workers::Job poll_for_next_job(EventPool& events) {
+  Workers::Job job;
+  if (!events.has_waiters() || !events.begin_polling()) return job;
+  next_job = &job;
+  const auto start = EventPool::Clock::now();
+  while (!job && events.has_waiters() &&
+         opencl::pause_after(EventPool::Clock::now() - start).count() == 0) {
+    events.retire();
+  }
+  next_job = nullptr;
+  events.end_polling();
+  return job;
+}
 
 }  // namespace
 
-void Workers::run(std::function<void()> job) {
-  std::call_once(started_, [this] {
-    const int workers = std::max(tbb::info::default_concurrency() - 1, kFewestWorkers);
-    if (workers >= tbb::info::default_concurrency()) {
-      thread_limit_.emplace(tbb::global_control::max_allowed_parallelism, workers + 1);
-    }
-    // TBB prints a warning if an arena asks for more than the limit.
-    const std::size_t limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    if (std::cmp_greater(limit, workers)) arena_.initialize(workers, /*reserved_for_masters=*/0);
-  });
-  arena_.enqueue([runtime_id = runtime_id_, job = std::move(job)] {
+void Workers::start() {
+  using Control = tbb::global_control;
+  const int workers = std::max(tbb::info::default_concurrency() - 1, kFewestWorkers);
+  if (workers >= tbb::info::default_concurrency()) {
+    thread_limit_.emplace(Control::max_allowed_parallelism, workers + 1);
+  }
+  // TBB prints a warning if an arena asks for more than the limit.
+  if (std::cmp_greater(Control::active_value(Control::max_allowed_parallelism), workers)) {
+    arena_.initialize(workers, /*reserved_for_masters=*/0);
+  }
+}
+
+void Workers::run(Job job) {
+  if (next_job != nullptr && !*next_job) {
+    *next_job = std::move(job);
+    return;
+  }
+  std::call_once(started_, &Workers::start, this);
+  // The runtime may be gone once a job has ended, so nothing here refers to it.
+  arena_.enqueue([runtime_id = runtime_id_, events = events_, first = std::move(job)] {
     const std::uint64_t outer = std::exchange(served_runtime, runtime_id);
-    job();
+    first();
+    while (const Job next = events ? poll_for_next_job(*events) : nullptr) next();
     served_runtime = outer;
   });
 }

@@ -5,18 +5,26 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
+
+#include "runtime/exec/event_pool.h"
 
 namespace clweave::exec {
 
 /// Runs one runtime's host tasks on oneTBB.
 class Workers {
  public:
-  explicit Workers(std::uint64_t runtime_id) : runtime_id_(runtime_id) {}
+  using Job = std::function<void()>;
+
+  /// Given `events`, a worker polls them briefly after a job, and runs the next one itself.
+  Workers(std::uint64_t runtime_id, std::shared_ptr<EventPool> events)
+      : runtime_id_(runtime_id), events_(std::move(events)) {}
 
   /// Any thread may call it. The job must not throw.
-  void run(std::function<void()> job);
+  void run(Job job);
 
   /// Whether this thread is inside a job of that runtime.
   static bool is_serving(std::uint64_t runtime_id);
@@ -24,7 +32,10 @@ class Workers {
   [[noreturn]] static void refuse_wait(const char* call);
 
  private:
+  void start();
+
   std::uint64_t runtime_id_;
+  std::shared_ptr<EventPool> events_;
   // Made for the first job, so that a program without host tasks leaves TBB as it is.
   std::once_flag started_;
   std::optional<tbb::global_control> thread_limit_;

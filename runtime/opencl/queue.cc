@@ -16,7 +16,12 @@ cl_context context_of(cl_command_queue queue) {
   return info<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
 }
 
-void Enqueue::marker() const { call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList); }
+void Enqueue::marker() const {
+  if (marker_buffer == nullptr)
+    return call("clEnqueueMarkerWithWaitList", clEnqueueMarkerWithWaitList);
+  static std::byte ignored;
+  call("clEnqueueReadBuffer", clEnqueueReadBuffer, marker_buffer, CL_FALSE, 0, 1, &ignored);
+}
 
 void Enqueue::barrier() const {
   call("clEnqueueBarrierWithWaitList", clEnqueueBarrierWithWaitList);

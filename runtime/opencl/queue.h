@@ -26,6 +26,9 @@ struct Enqueue {
   std::span<const cl_event> after = {};
   /// Receives the command's event, if one is wanted.
   cl_event* event = nullptr;
+  /// On an out-of-order queue a marker may wait for all earlier commands, and on PoCL always does.
+  /// Given this buffer, which nothing writes, `marker` reads a byte of it instead.
+  cl_mem marker_buffer = nullptr;
 
   void marker() const;
   void kernel(cl_kernel kernel, const detail::Grid& grid) const {

@@ -152,6 +152,24 @@ TEST_P(HostTasks, AreSkippedAfterAFailureOnTheDevice) {
   EXPECT_THAT(error_of([&] { get(a); }), mentions("CL_OUT_OF_RESOURCES"));
 }
 
+TEST_P(HostTasks, AFailureOnTheDeviceDuringANativeCallSpoilsItsOutput) {
+  const auto a = ints("a"), b = ints("b");
+  launch("gated_set", write(a), 1);
+  const auto failed = rt.download(a);
+  rt.native("slow", read(a), write(b), [&](cl_command_queue /*queue*/, cl_mem /*a*/, cl_mem /*b*/) {
+    next_status_error = CL_OUT_OF_RESOURCES;
+    open_gate();
+    EXPECT_TRUE(becomes_ready(failed));
+  });
+  EXPECT_THAT(error_of([&] { get(b); }), mentions("CL_OUT_OF_RESOURCES"));
+  EXPECT_THROW(rt.wait(), Error);
+}
+
+TEST_P(Overlap, ANativeTaskWaitsOnlyForItsInputs) {
+  launch("gated_set", write(ints("stuck")), 1);
+  EXPECT_TRUE(becomes_ready(rt.native("free", [](cl_command_queue /*queue*/) {})));
+}
+
 TEST_P(Overlap, AWaitingHostTaskHoldsBackOnlyItsDependants) {
   const auto a = rt.buffer<int>("a", 8), after = ints("after"), unrelated = ints("unrelated");
   Latch latch;

@@ -75,6 +75,37 @@ TEST_P(Interop, OneStageMovesAndTheRestStays) {
   EXPECT_EQ(read_back(sum.get()), (Ints{2304, 2300, 2300, 2300}));
 }
 
+TEST_P(Interop, NoLaneWaitsForAQueueThatWaitsForAHostTask) {
+  const auto a = rt.adopt<int>("a", make_buffer(all(0)).get());
+  const auto b = rt.adopt<int>("b", make_buffer(all(0)).get());
+  rt.host("slow", write(a), [](std::span<int> /*data*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  });
+  rt.release(queue.get(), a);
+  rt.acquire(queue.get(), b);
+  for (int i = 1; i <= 9000; ++i) rt.fill(b, i);
+  EXPECT_EQ(rt.download(b).get(), all(9000));
+}
+
+TEST_P(Interop, ReleaseOrdersEvenWhatIsSpoiledOrCancelled) {
+  const auto memory = make_buffer(all(0));
+  const auto good = rt.adopt<int>("good", memory.get());
+  const auto bad = rt.adopt<int>("bad", make_buffer(all(0)).get());
+  rt.host("throw", write(bad), [](std::span<int> /*data*/) { throw Error("bad"); });
+  EXPECT_THROW(rt.wait(), Error);
+  std::atomic<bool> has_started = false;
+  rt.host("slow", overwrite(good), [&](std::span<int> data) {
+    has_started = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    std::ranges::fill(data, 1);
+  });
+  const auto released = rt.release(queue.get(), good, bad);
+  ASSERT_TRUE(eventually([&] { return has_started.load(); }));
+  rt.cancel();
+  EXPECT_EQ(read_back(memory.get()), all(1));
+  EXPECT_THROW(released.get(), Error);
+}
+
 TEST_P(Interop, AdoptedKernelsAreCheckedLikeAnyOther) {
   const Kernel set = rt.adopt(make_kernel("set").get());
   EXPECT_THAT(error_of([&] { rt.launch(set, {1}, write(rt.buffer<int>("a", 1)), 2.5); }),

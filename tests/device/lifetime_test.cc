@@ -48,9 +48,10 @@ TEST_P(Lifetime, DroppedHandlesAreReleasedOnlyOnceTheDeviceIsIdle) {
 
 TEST_P(Lifetime, EventsAreRetiredWithNoCallFromTheProgram) {
   const auto a = ints("a");
+  const int before = live_events;
   for (int i = 0; i < 500; ++i) set(a, i);
   EXPECT_GT(rt.counters().events, 0);
-  EXPECT_TRUE(eventually([&] { return live_events == 0; }));
+  EXPECT_TRUE(eventually([&] { return live_events == before; }));
 }
 
 TEST_P(Lifetime, SubmittingWaitsAtTheBoundOnTasksInFlight) {

@@ -32,6 +32,16 @@ TEST_P(Slices, OverlappingArgumentsAliasAsTheyWouldInC) {
       mentions("scan", "overlapping slices", "\"a\""));
 }
 
+TEST_P(Slices, ACopyNeverHidesAnotherArgumentsRows) {
+  const Kernel add = rt.load_binary(program.binary()).kernel("add");
+  const auto a = rt.buffer<int>("a", 200);
+  EXPECT_THAT(
+      error_of([&] {
+        rt.launch(add, {1}, read(a).part(Rect{0, 4, 2, 100}), write(a.slice(65, 64)).part(0, 1));
+      }),
+      mentions("overlapping slices"));
+}
+
 TEST_P(Slices, WorkWithEveryKindOfParameter) {
   const Program all_kinds = rt.compile(R"(
     typedef struct { int bias; } Settings;

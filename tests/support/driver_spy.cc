@@ -177,6 +177,11 @@ cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void* val
   return result;
 }
 
+cl_event clCreateUserEvent(cl_context context, cl_int* status) {
+  count(&DriverSpy::live_events, 1);
+  return REAL(clCreateUserEvent)(context, status);
+}
+
 cl_int clRetainEvent(cl_event event) {
   count(&DriverSpy::live_events, 1);
   return REAL(clRetainEvent)(event);
