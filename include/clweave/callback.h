@@ -110,8 +110,9 @@ auto submit_function_last(Submit submit, Given&&... given) {
   static_assert(sizeof...(given) != 0, "a task takes its accesses, then its function");
   constexpr std::size_t kLast = sizeof...(given) - 1;
   auto all = std::forward_as_tuple(std::forward<Given>(given)...);
+  using Function = std::tuple_element_t<kLast, decltype(all)>;
   return [&]<std::size_t... Index>(std::index_sequence<Index...> /*accesses*/) {
-    return submit_callback<IsNative>(submit, std::get<kLast>(std::move(all)),
+    return submit_callback<IsNative>(submit, std::forward<Function>(std::get<kLast>(all)),
                                      std::get<Index>(all)...);
   }
   (std::make_index_sequence<kLast>());

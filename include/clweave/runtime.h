@@ -231,16 +231,16 @@ class Runtime {
                      bool is_pinned);
   View create_image(std::string_view name, const Range& extent, cl_image_format format,
                     std::size_t pixel_size);
-  void submit_launch(const Kernel& kernel, const Range& range, const detail::Arguments& arguments);
+  void submit_launch(const Kernel& handle, const Range& range, const detail::Arguments& arguments);
   Outcome submit_host(std::string_view name, detail::Callback& callback);
   Outcome submit_native(std::string_view name, detail::Callback& callback);
-  void submit_upload(const View& to, Bytes data, std::size_t element_size);
-  Future<void> submit_borrowed_upload(const View& to, Bytes data, std::size_t element_size);
+  void submit_upload(const View& view, Bytes data, std::size_t element_size);
+  Future<void> submit_borrowed_upload(const View& view, Bytes data, std::size_t element_size);
   Outcome submit_download(const View& from, std::function<void(Bytes)> receive);
-  Future<void> submit_borrowed_download(const View& from, std::span<std::byte> into,
+  Future<void> submit_borrowed_download(const View& view, std::span<std::byte> into,
                                         std::size_t element_size);
-  void submit_fill(const View& to, Bytes value);
-  void submit_copy(const detail::PartView& from, const detail::PartView& to,
+  void submit_fill(const View& view, Bytes value);
+  void submit_copy(const detail::PartView& source, const detail::PartView& target,
                    std::size_t element_size);
   View adopt_memory(std::string_view name, cl_mem memory, std::size_t element_size, bool is_image);
   cl_mem export_view(const View& view);

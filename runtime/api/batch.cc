@@ -102,8 +102,8 @@ void check_can_be_copied(const exec::Task& task, std::size_t use, std::string_vi
       continue;
     }
     misuse(name, ": two overlapping slices of buffer \"", copied.buffer->layout.name,
-           "\", one written, must start at aligned elements here, as this task can only be given "
-           "a copy of an unaligned slice");
+           "\", one written, cannot alias here, as this task gets a copy of one; pass one slice "
+           "and an offset");
   }
 }
 

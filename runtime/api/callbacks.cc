@@ -123,12 +123,13 @@ Runtime::Outcome Runtime::submit_host(std::string_view name, detail::Callback& c
 
 Runtime::Outcome Runtime::submit_native(std::string_view name, detail::Callback& callback) {
   api::CallTask call(*state_, name, exec::Command::Kind::native, callback.accesses);
-  for (exec::Use& use : call.task.uses)
-    use.window = window_over(state_->device, *use.buffer, use.bytes);
+  for (exec::Use& use : call.task.uses) {
+    if (use.buffer->layout.place == exec::Place::device) use.window = use.bytes;
+  }
   std::vector<std::size_t> unaligned;
   for (std::size_t index = 0; index < call.task.uses.size(); ++index) {
     const exec::Use& use = call.task.uses[index];
-    if (use.window.empty() || use.window == use.bytes) continue;
+    if (use.window.empty() || has_exact_window(state_->device, *use.buffer, use.bytes)) continue;
     api::check_can_be_copied(call.task, index, name);
     unaligned.push_back(index);
   }

@@ -80,6 +80,8 @@ Runtime::View Runtime::adopt_memory(std::string_view name, cl_mem memory, std::s
   opencl::Ancestry ancestry = opencl::ancestry_of(memory);
   const View root = api::view_of(state_->executor.adopt({std::string(name), ancestry.root_bytes},
                                                         opencl::Memory(std::move(ancestry.root))));
+  // Slices of the owner's sub-buffer then use its own window, and none that cuts across it.
+  window_over(state_->device, *root.record, {ancestry.offset, ancestry.offset + ancestry.bytes});
   return detail::slice_of(root, ancestry.offset, ancestry.bytes / element_size * element_size, 1);
 }
 

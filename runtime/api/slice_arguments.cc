@@ -117,9 +117,9 @@ void submit_through_copies(State& state, Task& task, const Pointers& pointers) {
   std::vector<std::size_t> routed;
   std::vector<std::size_t> arguments;
   for (const Pointer& pointer : pointers) {
-    if (pointer.view.begin % state.device.alignment == 0) continue;
-    // The copy is of all that the kernel receives, even if it has declared only a part.
     Use& use = task.uses[pointer.use];
+    if (window_over(state.device, *use.buffer, pointer.view).begin == pointer.view.begin) continue;
+    // The copy is of all that the kernel receives, even if it has declared only a part.
     if (use.bytes != pointer.view && use.mode == AccessMode::overwrite)
       use.mode = AccessMode::write;
     use.bytes = pointer.view;
@@ -129,6 +129,10 @@ void submit_through_copies(State& state, Task& task, const Pointers& pointers) {
   for (std::size_t i = 0; i < routed.size(); ++i) {
     check_can_be_copied(task, routed[i], task.name());
     task.launch()->arguments[arguments[i]].data = task.uses.size() + i;
+  }
+  for (const Pointer& pointer : pointers) {
+    Use& use = task.uses[pointer.use];
+    use.window = window_over(state.device, *use.buffer, pointer.view);
   }
   Batch batch(state);
   batch.add_with_detour(std::move(task), routed, exec::Place::device);

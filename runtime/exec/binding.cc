@@ -21,7 +21,6 @@ void acquire_storage(Contents& contents, memory::Pools& pools,
     contents.storage = pools.host().acquire(layout.bytes, follows);
     contents.host = contents.storage->host.get();
     // An upload may have lent the block to the device.
-    contents.storage->windows.clear();
     contents.storage->memory = {};
   } else {
     auto& pool = layout.place == Place::image ? pools.images(layout.image) : pools.buffers();

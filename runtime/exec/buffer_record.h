@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/exec/failure.h"
+#include "runtime/exec/window_claims.h"
 #include "runtime/graph/access_map.h"
 #include "runtime/graph/interval_map.h"
 #include "runtime/memory/storage.h"
@@ -93,6 +94,7 @@ struct BufferRecord {
   std::vector<std::shared_ptr<Contents>> spares;
   /// Somebody knows the storage by other means, so it is never swapped.
   bool is_fixed = false;
+  mutable WindowClaims windows;
 };
 
 }  // namespace clweave::exec

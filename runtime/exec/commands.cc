@@ -46,7 +46,16 @@ void fill_on_host(const Use& to, std::span<const std::byte> pattern) {
 graph::ByteRange window_over(const opencl::Device& device, const BufferRecord& buffer,
                              graph::ByteRange bytes) {
   if (buffer.layout.place != Place::device) return {};
-  return {bytes.begin - bytes.begin % device.alignment, bytes.end};
+  const graph::ByteRange aligned{bytes.begin - bytes.begin % device.alignment, bytes.end};
+  const graph::ByteRange all{0, buffer.layout.bytes};
+  if (device.quirks.sub_buffers_may_overlap || aligned == all) return aligned;
+  return buffer.windows.claim(aligned).value_or(all);
+}
+
+bool has_exact_window(const opencl::Device& device, const BufferRecord& buffer,
+                      graph::ByteRange bytes) {
+  return bytes.begin % device.alignment == 0 &&
+         (device.quirks.sub_buffers_may_overlap || buffer.windows.claim(bytes) == bytes);
 }
 
 void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRange window) {

@@ -35,9 +35,14 @@ struct Region {
   }
 };
 
-/// The smallest window that holds these bytes of a device buffer. Empty for other places.
+/// The smallest window that the driver allows over these bytes of a device buffer. Empty for other
+/// places.
 graph::ByteRange window_over(const opencl::Device& device, const BufferRecord& buffer,
                              graph::ByteRange bytes);
+
+/// Whether a memory object can cover exactly these bytes of a device buffer.
+bool has_exact_window(const opencl::Device& device, const BufferRecord& buffer,
+                      graph::ByteRange bytes);
 
 /// Adds a use for each row. The first carries the window.
 void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRange window = {});

@@ -117,7 +117,7 @@ class Executor {
   void count_down(HeldTask& held);
   void run_on_worker(HeldTask& held);
   SideQueue* open_native_queue(HeldTask& held);
-  void complete(HeldTask& held, SideQueue* native_queue, Cause cause);
+  void complete(HeldTask& held, SideQueue* native_queue, const Cause& cause);
   [[gnu::cold]] void wait_for_backlog(Lock& lock);
 
   // executor_upkeep.cc: memory, and the time between tasks.

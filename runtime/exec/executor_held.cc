@@ -116,6 +116,7 @@ void Executor::run_on_worker(HeldTask& held) {
 
   const std::scoped_lock lock(mutex_);
   catch_up();
+  workers_.offer_to_poll();
   if (cause) failures_.add(cause);
   if (native_queue != nullptr) cause = first_of(cause, held.late_fault);
   complete(held, native_queue, runs ? cause : first_of(held.cause, held.event_fault));
@@ -149,7 +150,7 @@ SideQueue* Executor::open_native_queue(HeldTask& held) {
   return &lanes_.lend_queue(gate);
 }
 
-void Executor::complete(HeldTask& held, SideQueue* native_queue, Cause cause) {
+void Executor::complete(HeldTask& held, SideQueue* native_queue, const Cause& cause) {
   Command& command = *held.task.command();
   if (native_queue != nullptr) {
     // A marker on the lane stands for all that the call has enqueued, even if it then threw.

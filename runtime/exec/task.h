@@ -62,6 +62,7 @@ struct KernelArgument {
   std::uint64_t data;
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
 struct Launch {
   Launch(const std::shared_ptr<KernelRecord>& kernel, const detail::Grid& grid)
       : handle(&kernel), grid(grid) {}
@@ -102,6 +103,7 @@ struct Command {
 };
 
 /// A checked call, ready to submit. It borrows the caller's handles.
+// NOLINTNEXTLINE(bugprone-exception-escape): as above
 struct Task {
   Task(const std::shared_ptr<KernelRecord>& kernel, const detail::Grid& grid)
       : operation(std::in_place_type<Launch>, kernel, grid) {}

@@ -15,13 +15,14 @@ namespace {
 constexpr int kFewestWorkers = 4;
 
 thread_local std::uint64_t served_runtime = 0;
+thread_local bool will_poll = false;
 // Where a polling worker wants the next job that its polls set free.
 thread_local Workers::Job* next_job = nullptr;
 
 // In a loop of kernels and host tasks, this saves two changes of thread in each round.
 Workers::Job poll_for_next_job(EventPool& events) {
   Workers::Job job;
-  if (!events.has_waiters() || !events.begin_polling()) return job;
+  if (!std::exchange(will_poll, false)) return job;
   next_job = &job;
   const auto start = EventPool::Clock::now();
   while (!job && events.has_waiters() &&
@@ -61,6 +62,8 @@ void Workers::run(Job job) {
     served_runtime = outer;
   });
 }
+
+void Workers::offer_to_poll() { will_poll = events_ && events_->begin_polling(); }
 
 bool Workers::is_serving(std::uint64_t runtime_id) { return served_runtime == runtime_id; }
 

@@ -26,6 +26,10 @@ class Workers {
   /// Any thread may call it. The job must not throw.
   void run(Job job);
 
+  /// For a job that is about to set others waiting. Were the retire thread to start polling for
+  /// them, it and this worker would put each other to sleep.
+  void offer_to_poll();
+
   /// Whether this thread is inside a job of that runtime.
   static bool is_serving(std::uint64_t runtime_id);
   /// Throws the error for a job that would wait on its own runtime.

@@ -20,18 +20,18 @@ StoragePool::Limits device_limits(const opencl::Device& device, std::size_t bloc
 
 }  // namespace
 
-Pools::Pools(const opencl::Device& device, StoragePool::Wait wait)
+Pools::Pools(const opencl::Device& device, StoragePool::Progress progress)
     : device_(device),
-      wait_(std::move(wait)),
+      progress_(std::move(progress)),
       buffers_(
           device_limits(device, device.max_buffer_bytes),
           [&device](std::size_t capacity) {
             return std::make_unique<Storage>(capacity, opencl::Memory(device, capacity));
           },
-          wait_),
+          progress_),
       host_(
           {device.max_buffer_bytes, kHostShelfBlocks, kUnusedHostBytes, kNoLimit},
-          [this](std::size_t capacity) { return allocate_host(capacity); }, wait_) {}
+          [this](std::size_t capacity) { return allocate_host(capacity); }, progress_) {}
 
 std::unique_ptr<Storage> Pools::allocate_host(std::size_t capacity) {
   if (capacity >= kSlabBytes / 4) {
@@ -57,7 +57,7 @@ StoragePool& Pools::images(const opencl::ImageShape& shape) {
   const auto allocate = [this, shape](std::size_t capacity) {
     return std::make_unique<Storage>(capacity, opencl::create_image(device_, shape));
   };
-  return images_.try_emplace(shape, device_limits(device_, 0), allocate, wait_).first->second;
+  return images_.try_emplace(shape, device_limits(device_, 0), allocate, progress_).first->second;
 }
 
 bool Pools::can_spare(std::size_t bytes) const {

@@ -13,7 +13,7 @@ namespace clweave::memory {
 /// A device's pools: one for buffers, one for host memory, and one for each shape of image.
 class Pools {
  public:
-  Pools(const opencl::Device& device, StoragePool::Wait wait);
+  Pools(const opencl::Device& device, StoragePool::Progress progress);
   Pools(const Pools&) = delete;
   Pools& operator=(const Pools&) = delete;
 
@@ -30,7 +30,7 @@ class Pools {
   void release_unused_images();
 
   const opencl::Device& device_;
-  StoragePool::Wait wait_;
+  StoragePool::Progress progress_;
   StoragePool buffers_;
   StoragePool host_;
   std::map<opencl::ImageShape, StoragePool> images_;

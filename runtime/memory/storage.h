@@ -12,6 +12,8 @@ namespace clweave::memory {
 
 /// A block on the device or the host that serves one buffer after another.
 struct Storage {
+  static constexpr std::size_t kMostWindows = std::size_t{1} << 15;
+
   Storage(std::size_t capacity, opencl::Memory memory, std::shared_ptr<std::byte> host = nullptr)
       : capacity(capacity), host(std::move(host)), memory(std::move(memory)) {}
 
@@ -25,7 +27,6 @@ struct Storage {
 
   /// A sliding slice would otherwise collect sub-buffers without end.
   void trim_windows() {
-    constexpr std::size_t kMostWindows = std::size_t{1} << 15;
     if (windows.size() > kMostWindows) windows.clear();
   }
 

@@ -16,11 +16,8 @@ constexpr std::size_t kFewestShelfBlocks = 3;
 constexpr std::size_t kMostProbes = 32;
 
 // Looks at the oldest blocks and the newest, which a loop has just dropped on the same lane.
-template <class Shelf>
-bool bring_free_block_to_front(Shelf& shelf, const StoragePool::Follows& follows) {
-  const auto is_free = [&](const std::unique_ptr<Storage>& storage) {
-    return std::all_of(storage->last_use.begin(), storage->last_use.end(), std::cref(follows));
-  };
+template <class Shelf, class IsFree>
+bool bring_free_block_to_front(Shelf& shelf, IsFree is_free) {
   if (shelf.empty()) return false;
   if (is_free(shelf.back())) {
     auto newest = std::move(shelf.back());
@@ -36,8 +33,8 @@ bool bring_free_block_to_front(Shelf& shelf, const StoragePool::Follows& follows
 
 }  // namespace
 
-StoragePool::StoragePool(Limits limits, Allocate allocate, Wait wait)
-    : limits_(limits), allocate_(std::move(allocate)), wait_(std::move(wait)) {}
+StoragePool::StoragePool(Limits limits, Allocate allocate, Progress progress)
+    : limits_(limits), allocate_(std::move(allocate)), progress_(std::move(progress)) {}
 
 std::shared_ptr<Storage> StoragePool::acquire(std::size_t bytes, const Follows& follows) {
   shelve_dropped();
@@ -49,10 +46,18 @@ std::shared_ptr<Storage> StoragePool::acquire(std::size_t bytes, const Follows& 
   Shelf& shelf = shelves_[capacity];
   const std::size_t full =
       std::clamp(kShelfBytes / capacity, kFewestShelfBlocks, limits_.shelf_blocks);
-  if (bring_free_block_to_front(shelf, follows) || shelf.size() >= full ||
+  // A block's sub-buffers must be gone before the next owner's may overlap them.
+  const auto is_free = [&](const std::unique_ptr<Storage>& block) {
+    return block->windows.empty() ? std::ranges::all_of(block->last_use, std::cref(follows))
+                                  : progress_.are_finished(block->last_use);
+  };
+  if (bring_free_block_to_front(shelf, is_free) || shelf.size() >= full ||
       (!shelf.empty() && !has_room())) {
     ++hits_;
-    return dropped_.share(take_front(shelf));
+    auto block = take_front(shelf);
+    if (!block->windows.empty()) progress_.wait_for(block->last_use);
+    block->windows.clear();
+    return dropped_.share(std::move(block));
   }
 
   release_until(has_room);
@@ -92,7 +97,7 @@ void StoragePool::release_until(IsEnough is_enough) {
   for (auto& [capacity, shelf] : shelves_) {
     while (!shelf.empty()) {
       if (is_enough()) return;
-      wait_(shelf.front()->last_use);
+      progress_.wait_for(shelf.front()->last_use);
       take_front(shelf);
       total_bytes_ -= capacity;
     }

@@ -25,11 +25,14 @@ class StoragePool {
     std::size_t total_bytes;
   };
   using Allocate = std::function<std::unique_ptr<Storage>(std::size_t capacity)>;
-  using Wait = std::function<void(const plan::Frontier&)>;
+  struct Progress {
+    std::function<bool(const plan::Frontier&)> are_finished;
+    std::function<void(const plan::Frontier&)> wait_for;
+  };
   /// Whether the new user follows this task anyway.
   using Follows = std::function<bool(plan::Stamp)>;
 
-  StoragePool(Limits limits, Allocate allocate, Wait wait);
+  StoragePool(Limits limits, Allocate allocate, Progress progress);
 
   /// A block of at least `bytes`. The caller must follow its `last_use`. That costs nothing, unless
   /// so many blocks of this size are busy that another would only let the host run further ahead.
@@ -54,7 +57,7 @@ class StoragePool {
 
   Limits limits_;
   Allocate allocate_;
-  Wait wait_;
+  Progress progress_;
   DropBox<Storage> dropped_;
   std::map<std::size_t, Shelf, std::greater<>> shelves_;  // By capacity.
   std::size_t unused_bytes_ = 0;

@@ -64,7 +64,6 @@ cl::Program build_spirv(const Device& device, std::span<const std::byte> module,
 }
 
 std::vector<std::byte> binary_of(cl_device_id device, const cl::Program& program) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   const auto devices = info_list<cl_device_id>(clGetProgramInfo, program(), CL_PROGRAM_DEVICES);
   const auto sizes = info_list<std::size_t>(clGetProgramInfo, program(), CL_PROGRAM_BINARY_SIZES);
   // PoCL writes every device's binary, though a null pointer should skip one.

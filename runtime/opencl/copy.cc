@@ -60,12 +60,30 @@ void copy_rows(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to,
   }
 }
 
+// NVIDIA refuses a rectangle unless its buffer is as long as its rows at their full pitch.
+bool has_room_for_pitch(const CopyEnd& end, std::size_t rows) {
+  return end.host != nullptr ||
+         rows * end.pitch <= info<std::size_t>(clGetMemObjectInfo, end.memory, CL_MEM_SIZE);
+}
+
+void copy_last_row_apart(const Enqueue& enqueue, CopyEnd from, CopyEnd to, std::size_t row_bytes,
+                         std::size_t rows) {
+  Event others;
+  copy_rows({enqueue.queue, enqueue.after, &others()}, from, to, {row_bytes, rows - 1, 1});
+  from.offset += (rows - 1) * from.pitch;
+  to.offset += (rows - 1) * to.pitch;
+  copy_row({enqueue.queue, {&others(), 1}, enqueue.event}, from, to, row_bytes);
+}
+
 }  // namespace
 
 void copy(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to, std::size_t row_bytes,
           std::size_t rows) {
   if (from.image != nullptr || to.image != nullptr) return copy_image(enqueue, from, to);
   if (rows == 1) return copy_row(enqueue, from, to, row_bytes);
+  if (!has_room_for_pitch(from, rows) || !has_room_for_pitch(to, rows)) {
+    return copy_last_row_apart(enqueue, from, to, row_bytes, rows);
+  }
   copy_rows(enqueue, from, to, {row_bytes, rows, 1});
 }
 

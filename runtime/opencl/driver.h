@@ -46,7 +46,7 @@ template <class T, class Query, class... Arguments>
 std::vector<T> info_list(Query query, Arguments... arguments) {
   std::size_t bytes = 0;
   check(query(arguments..., 0, nullptr, &bytes), "a query");
-  std::vector<T> values(bytes / sizeof(T));
+  std::vector<T> values(bytes / sizeof(T));  // NOLINT(bugprone-sizeof-expression): as above
   if (bytes != 0) check(query(arguments..., bytes, values.data(), nullptr), "a query");
   return values;
 }

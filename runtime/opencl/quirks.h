@@ -17,8 +17,10 @@ struct Quirks {
   bool prefers_out_of_order = false;
   /// A kernel with `local` variables still works when another kernel calls it.
   bool calls_kernels_with_locals = false;
-  /// A rectangular copy between buffers, or a copy with an image, crashes on a sub-buffer.
-  bool shaped_copies_need_parents = false;
+  /// A rectangular copy between buffers, or a copy with an image, may crash on a sub-buffer.
+  bool shaped_copies_need_parents = true;
+  /// Releasing a sub-buffer that overlaps another does not crash.
+  bool sub_buffers_may_overlap = false;
   /// An enqueue spins while its queue holds much more than this many unfinished commands.
   std::size_t queue_depth = ~std::size_t{0};
 };

@@ -268,7 +268,9 @@ INSTANTIATE_TEST_SUITE_P(Mappings, RandomPrograms, testing::ValuesIn(kMappings),
 
 // One runtime serves all programs, so that they meet its pools and measured costs in many states.
 TEST_P(RandomPrograms, AgreeWithASequentialOracle) {
-  const DriverSpy spy;
+  DriverSpy spy;
+  // That mapping is another's alias, so it takes the cautious paths for unknown drivers instead.
+  spy.has_unknown_name = spy.has_own_memory = GetParam() == Mapping::automatic;
   Runtime rt(with(GetParam()));
   const Program program = rt.compile(kSource);
   const std::array programs{program, rt.load_binary(program.binary())};

@@ -119,7 +119,7 @@ TEST_P(Slices, AnAccessNeedNotBeAnArgument) {
 
 TEST_P(Overlap, AlignedSlicesRunTogetherAndUnalignedNeighboursDoNot) {
   const auto a = rt.buffer<int>("a", 2 * kAligned);
-  launch("set", write(a.slice(5, 4)), 0);
+  launch("set", write(a.slice(5, 4)), 0);  // Builds the kernels that take offsets.
   rt.wait();
   launch("gated_set", write(a.slice(0, 4)), 1);
   launch("set", write(a.slice(kAligned, 4)), 2);

@@ -88,6 +88,14 @@ TEST_P(Transfers, CopiesMayOverlapAndMayBeRectangles) {
   }
 }
 
+TEST_P(Transfers, ARectanglesLastRowNeedNotFillItsPitch) {
+  Runtime rt;
+  const auto a = rt.buffer<int>("a", 64), b = rt.buffer<int>("b", 4);
+  rt.upload(a, counting(64));
+  rt.copy(a, Rect{1, 2, 2, 61}, b, Rect{0, 2, 2, 2});
+  EXPECT_EQ(rt.download(b).get(), (Ints{1, 2, 62, 63}));
+}
+
 TEST(Pinned, IsNoKernelArgument) {
   Bench bench;
   EXPECT_THAT(error_of([&] { bench.set(bench.rt.pinned<int>("frame", 4), 1); }),
