@@ -3,6 +3,7 @@
 #include <clweave/options.h>
 
 #include <fstream>
+#include <memory>
 
 #include "runtime/api/settings.h"
 #include "runtime/exec/executor.h"
@@ -24,6 +25,9 @@ struct State {
   opencl::Samplers samplers;
   std::ofstream dot_file;
   exec::Executor executor;
+  /// Borrowed uploads are staged one by one, so that the first can travel while the next is copied.
+  std::shared_ptr<exec::BufferRecord> staging_order =
+      executor.create_buffer({"staging order", 1, exec::Place::none});
 };
 
 }  // namespace clweave::api

@@ -121,13 +121,18 @@ Future<void> Runtime::submit_borrowed_upload(const View& view, Bytes data,
     return Future<void>(api::finished_outcome(*state_));
   }
   Batch batch(*state_);
-  const Region from = batch.borrow("data for " + name_of(to), data);
   Outcome outcome;
   if (needs_no_staging(*state_, to)) {
+    const Region from = batch.borrow("data for " + name_of(to), data);
     outcome = batch.watch(batch.copy("upload " + name_of(to), from, to));
   } else {
     const Region staging = staging_for(batch, to);
-    outcome = batch.watch(batch.copy("stage " + name_of(to), from, staging));
+    exec::Task& stage = batch.add(exec::host_task("stage " + name_of(to), [data](exec::Uses uses) {
+      memory::parallel_copy(uses[0].host(), data.data(), data.size());
+    }));
+    add_uses(stage, staging, AccessMode::overwrite);
+    add_uses(stage, Region::of(*state_->staging_order), AccessMode::write);
+    outcome = batch.watch(stage);
     batch.copy("upload " + name_of(to), staging, to);
   }
   batch.submit();

@@ -42,7 +42,7 @@ class Lanes {
     if (!in_order()) demand.cost = std::max(demand.cost, plan::kLightBelow);
     const plan::LaneId lane = planner_.choose(demand);
     if (queue_of(lane).queue() == nullptr) open_lane(lane);
-    demand.is_timed = demand.is_timed && find_timer(lane);
+    demand.is_timed = demand.is_timed && planner_.costs_matter() && find_timer(lane);
     if (is_fuller_than(4, lane)) wait_for_room(lane);
     return lane;
   }

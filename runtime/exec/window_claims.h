@@ -22,15 +22,23 @@ class WindowClaims {
     if (after != ends_.begin()) {
       const auto [begin, end] = *std::prev(after);
       if (begin <= wanted.begin && wanted.end <= end) return graph::ByteRange{begin, end};
-      if (wanted.begin < end) return std::nullopt;
+      if (wanted.begin < end) {
+        ++conflicts_;
+        return std::nullopt;
+      }
     }
-    if (ends_.size() == memory::Storage::kMostWindows) return std::nullopt;
+    if (conflicts_ > kMostConflicts || ends_.size() == memory::Storage::kMostWindows)
+      return std::nullopt;
     ends_.emplace_hint(after, wanted.begin, wanted.end);
     return wanted;
   }
 
  private:
+  // A conflict falls back to the parent, whose every use costs NVIDIA time for each sub-buffer.
+  static constexpr std::size_t kMostConflicts = 16;
+
   std::mutex mutex_;
+  std::size_t conflicts_ = 0;
   std::map<std::size_t, std::size_t> ends_;  // By first byte.
 };
 

@@ -74,6 +74,10 @@ class Planner {
   [[nodiscard]] LaneId lane_count() const { return static_cast<LaneId>(lanes_.size()); }
   [[nodiscard]] std::size_t unfinished() const { return placed_ - finished_; }
   [[nodiscard]] bool is_contended() const { return placed_ < contended_until_; }
+  /// Whether a cost has lately decided anything. For chains on lanes of their own it never does.
+  [[nodiscard]] bool costs_matter() const {
+    return is_contended() || (last_stacked_ != 0 && placed_ - last_stacked_ < kTasksPerCheckpoint);
+  }
 
  private:
   struct Need {
@@ -110,7 +114,9 @@ class Planner {
     lane.last_used = ++placed_;
     lane.tail_is_timed = demand.is_timed;
     lane.tail_follows = demand.dependencies.on(id);
-    if (!demand.is_light()) {
+    if (demand.is_light()) {
+      if (std::max(lane.tail_follows, lane.finished) + 1 != tail.sequence) last_stacked_ = placed_;
+    } else {
       tail.last_heavy = tail.sequence;
       tail.time = std::max(tail.time, now_) + demand.cost;
     }
@@ -145,6 +151,7 @@ class Planner {
   std::uint64_t placed_ = 0;
   std::uint64_t finished_ = 0;
   std::uint64_t contended_until_ = 0;
+  std::uint64_t last_stacked_ = 0;  // The last light task to queue behind unrelated ones.
   std::uint64_t guesses_paid_until_ = 0;
 };
 
