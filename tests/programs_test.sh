@@ -11,6 +11,17 @@ echo "On one CPU, where TBB has no workers:"
 cpu=$(taskset --cpu-list --pid $$ | grep -oE '[0-9]+$')
 taskset --cpu-list "$cpu" samples/two_chains 20 /dev/null
 
+echo "Four processes that fill one cache at once, and one that reads it:"
+export CLWEAVE_CACHE=$TEST_TMPDIR/shared
+processes=()
+for _ in 1 2 3 4; do
+  samples/image_add &
+  processes+=($!)
+done
+for process in "${processes[@]}"; do wait "$process"; done
+samples/image_add
+[ "$(find "$CLWEAVE_CACHE" -type f | wc -l)" -eq 1 ]
+
 echo "With no driver:"
 mkdir "$TEST_TMPDIR/none"
 if OCL_ICD_VENDORS=$TEST_TMPDIR/none samples/image_add 2>"$TEST_TMPDIR/error"; then exit 1; fi
