@@ -111,7 +111,11 @@ Program take_over(const Device& device, const BuildCache& cache, cl::Program han
 }
 
 cl_context context_of(cl_program program) {
-  return info<cl_context>(clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
+  cl_context context = nullptr;
+  // Intel's driver forgets a released program, even while its kernels live.
+  check(clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, nullptr),
+        "adopt needs a program that has not been released: a query");
+  return context;
 }
 
 std::pair<cl_program, std::string> origin_of(cl_kernel kernel) {

@@ -27,8 +27,8 @@ class Interop : public testing::TestWithParam<Mapping> {
 
   auto make_kernel(const char* name) {
     const char* source = kIntKernels;
-    const auto program = owned(
-        clCreateProgramWithSource(context.get(), 1, &source, nullptr, nullptr), clReleaseProgram);
+    program = owned(clCreateProgramWithSource(context.get(), 1, &source, nullptr, nullptr),
+                    clReleaseProgram);
     clBuildProgram(program.get(), 0, nullptr, nullptr, nullptr, nullptr);
     return owned(clCreateKernel(program.get(), name, nullptr), clReleaseKernel);
   }
@@ -44,6 +44,7 @@ class Interop : public testing::TestWithParam<Mapping> {
     return contents;
   }
 
+  std::shared_ptr<_cl_program> program;
   cl_device_id device = Runtime().device();
   std::shared_ptr<_cl_context> context =
       owned(clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr), clReleaseContext);
