@@ -236,7 +236,7 @@ class Runtime {
   Outcome submit_native(std::string_view name, detail::Callback& callback);
   void submit_upload(const View& view, Bytes data, std::size_t element_size);
   Future<void> submit_borrowed_upload(const View& view, Bytes data, std::size_t element_size);
-  Outcome submit_download(const View& from, std::function<void(Bytes)> receive);
+  Outcome submit_download(const View& view, std::function<void(Bytes)> receive);
   Future<void> submit_borrowed_download(const View& view, std::span<std::byte> into,
                                         std::size_t element_size);
   void submit_fill(const View& view, Bytes value);

@@ -59,37 +59,7 @@ std::shared_ptr<exec::Outcome> download_small(
   return outcome;
 }
 
-std::shared_ptr<exec::Outcome> download(api::State& state, const detail::BufferView& view,
-                                        std::function<void(std::span<const std::byte>)> receive) {
-  const Region from = api::region_of(view, state.executor.id(), "download");
-  if (from.empty()) return api::finished_outcome(state);
-  if (from.row_bytes < memory::kLargeCopyBytes && !from.is_on_host()) {
-    return download_small(state, from, std::move(receive));
-  }
-  const std::string name = "receive " + name_of(from);
-  if (needs_no_staging(state, from)) {
-    detail::Callback callback{
-        {{&view, AccessMode::read}},
-        [receive = std::move(receive)](cl_command_queue /*queue*/, auto granted) {
-          receive({static_cast<const std::byte*>(granted[0].pointer), granted[0].bytes});
-        }};
-    return submit_on_host(state, name, callback);
-  }
-  // Unlike a host task, this frees the buffer as soon as its bytes have left the device.
-  Batch batch(state);
-  const Region staging = staging_for(batch, from);
-  batch.copy("download " + name_of(from), from, staging);
-  exec::Task& task =
-      batch.add(exec::host_task(name, [receive = std::move(receive)](exec::Uses uses) {
-        receive({uses[0].host(), uses[0].bytes.size()});
-      }));
-  add_uses(task, staging, AccessMode::read);
-  auto outcome = batch.watch(task);
-  batch.submit();
-  return outcome;
-}
-
-// The shortest pattern that gives the same bytes. Zeros of any type come down to one.
+// A pattern that the driver takes and that gives the same bytes, if there is one. Zeros have one.
 std::span<const std::byte> shortest_pattern(std::span<const std::byte> value) {
   const std::size_t width = std::min(value.size() & (~value.size() + 1), kWidestPattern);
   const bool repeats = std::equal(value.begin() + width, value.end(), value.begin());
@@ -139,8 +109,34 @@ Future<void> Runtime::submit_borrowed_upload(const View& view, Bytes data,
   return Future<void>(std::move(outcome));
 }
 
-Runtime::Outcome Runtime::submit_download(const View& from, std::function<void(Bytes)> receive) {
-  return clweave::download(*state_, from, std::move(receive));
+Runtime::Outcome Runtime::submit_download(const View& view, std::function<void(Bytes)> receive) {
+  api::State& state = *state_;
+  const Region from = api::region_of(view, state.executor.id(), "download");
+  if (from.empty()) return api::finished_outcome(state);
+  if (from.row_bytes < memory::kLargeCopyBytes && !from.is_on_host()) {
+    return download_small(state, from, std::move(receive));
+  }
+  const std::string name = "receive " + name_of(from);
+  if (needs_no_staging(state, from)) {
+    detail::Callback callback{
+        {{&view, AccessMode::read}},
+        [receive = std::move(receive)](cl_command_queue /*queue*/, auto granted) {
+          receive({static_cast<const std::byte*>(granted[0].pointer), granted[0].bytes});
+        }};
+    return submit_on_host(state, name, callback);
+  }
+  // Unlike a host task, this frees the buffer as soon as its bytes have left the device.
+  Batch batch(state);
+  const Region staging = staging_for(batch, from);
+  batch.copy("download " + name_of(from), from, staging);
+  exec::Task& task =
+      batch.add(exec::host_task(name, [receive = std::move(receive)](exec::Uses uses) {
+        receive({uses[0].host(), uses[0].bytes.size()});
+      }));
+  add_uses(task, staging, AccessMode::read);
+  auto outcome = batch.watch(task);
+  batch.submit();
+  return outcome;
 }
 
 Future<void> Runtime::submit_borrowed_download(const View& view, std::span<std::byte> into,
@@ -148,7 +144,7 @@ Future<void> Runtime::submit_borrowed_download(const View& view, std::span<std::
   const Region from =
       transfer_region(*state_, "download_borrowed", view, into.size(), element_size);
   if (from.empty() || !needs_no_staging(*state_, from)) {
-    return Future<void>(clweave::download(*state_, view, [into](Bytes bytes) {
+    return Future<void>(submit_download(view, [into](Bytes bytes) {
       memory::parallel_copy(into.data(), bytes.data(), bytes.size());
     }));
   }

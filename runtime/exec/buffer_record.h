@@ -46,19 +46,23 @@ struct Layout {
 struct Contents : std::enable_shared_from_this<Contents> {
   explicit Contents(Layout layout) : layout(std::move(layout)), accesses(this->layout.bytes) {}
 
-  /// The storage goes to its pool, with the tasks that a write would have had to follow.
+  /// The storage goes to its pool, with the tasks that its next owner must follow.
   ~Contents() {
-    if (!storage) return;
-    for (const plan::Stamp user : once_held_users) storage->last_use.add(user);
-    accesses.find_hazards(all(), AccessMode::overwrite,
-                          [&](const TaskId& user, graph::Hazard /*hazard*/) {
-                            if (!user.was_held()) storage->last_use.add(user.stamp);
-                          });
+    if (storage) add_issued_users(storage->last_use);
   }
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
 
   [[nodiscard]] graph::ByteRange all() const { return {0, layout.bytes}; }
+
+  /// Adds the tasks on lanes that a write of everything would have to follow.
+  void add_issued_users(plan::Frontier& users) const {
+    for (const plan::Stamp user : once_held_users) users.add(user);
+    accesses.find_hazards(all(), AccessMode::overwrite,
+                          [&](const TaskId& user, graph::Hazard /*hazard*/) {
+                            if (!user.was_held()) users.add(user.stamp);
+                          });
+  }
 
   const Layout layout;
   graph::AccessMap<TaskId> accesses;

@@ -106,8 +106,6 @@ Task fill_task(const opencl::Device& device, std::string name, const Region& to,
 
   task.command()->enqueue = [kept = std::move(kept)](Uses uses, const opencl::Enqueue& enqueue) {
     const opencl::CopyEnd end = end_of(uses[0], 0);
-    if (end.image != nullptr)
-      return opencl::fill_image(enqueue, end.memory, *end.image, kept.data());
     enqueue.fill(end.memory, end.offset, uses[0].bytes.size(), kept);
   };
   return task;

@@ -54,7 +54,7 @@ plan::Duration time_to_move(std::size_t bytes);
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to);
 
-/// On a device buffer, the pattern's size is a power of two up to 128. On an image it is a colour.
+/// Not for images. On a device buffer, the pattern's size is a power of two up to 128.
 Task fill_task(const opencl::Device& device, std::string name, const Region& to,
                std::span<const std::byte> pattern);
 Task zero_task(BufferRecord& buffer);

@@ -23,10 +23,7 @@ void zero_on_host(const Task& task) {
 
 void Executor::hold(Task& task) {
   HeldTask& held = held_.hold(task, task_count_, demand_);
-  for (const Use& use : held.task.uses) {
-    use.contents->accesses.record(use.bytes, use.mode, TaskId::held(held.number),
-                                  [this](std::vector<TaskId>& readers) { prune(readers); });
-  }
+  record_accesses(held.task, TaskId::held(held.number));
   if (Workers::is_serving(id_)) last_task_from_worker_ = held.number;
   held_.block(held, blockers_);
   blockers_.clear();

@@ -32,7 +32,6 @@ Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_lat
       workers_(id_, device.quirks.waits_asleep ? nullptr : lanes_.events()),
       retire_thread_(lanes_.events(), device.quirks, burst_,
                      [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
-  const std::scoped_lock lock(mutex_);
   demand_.dependencies.reserve(Lanes::kMostLanes);
 }
 
@@ -172,12 +171,9 @@ RetireThread::Device Executor::tidy_up(RetireThread::Clock::duration quiet) {
 }
 
 bool Executor::is_idle(const Contents& contents) const {
-  bool is_idle = lanes_.planner().are_finished(contents.once_held_users);
-  contents.accesses.find_hazards(
-      contents.all(), AccessMode::overwrite, [&](const TaskId& user, graph::Hazard /*hazard*/) {
-        is_idle = is_idle && (user.was_held() || lanes_.planner().is_finished(user.stamp));
-      });
-  return is_idle;
+  plan::Frontier users;
+  contents.add_issued_users(users);
+  return lanes_.planner().are_finished(users);
 }
 
 }  // namespace clweave::exec
