@@ -1,5 +1,5 @@
 alias(
     name = "clweave",
-    actual = "//runtime/api",
+    actual = "//runtime/replay",
     visibility = ["//visibility:public"],
 )

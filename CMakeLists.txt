@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS filesystem thread wave)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB 2021 REQUIRED)
@@ -32,7 +32,7 @@ target_include_directories(clweave
 target_link_libraries(clweave
   PUBLIC OpenCL::OpenCL
   PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          TBB::tbb Threads::Threads)
+          Boost::filesystem Boost::thread Boost::wave TBB::tbb Threads::Threads)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clweave)
 install(TARGETS clweave EXPORT clweave)

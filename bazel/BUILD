@@ -20,6 +20,15 @@ cc_library(
 )
 
 cc_library(
+    name = "wave",
+    linkopts = [
+        "-lboost_wave",
+        "-lboost_thread",
+        "-lboost_filesystem",
+    ],
+)
+
+cc_library(
     name = "gtest",
     linkopts = [
         "-lgmock_main",

@@ -59,3 +59,47 @@ clweave_binary(
     srcs = ["overhead.cc"],
     deps = ["//:clweave"],
 )
+
+clweave_library(
+    name = "recordings",
+    srcs = [
+        "pipeline.cc",
+        "pipeline.h",
+        "replay_algorithms.cc",
+        "replay_shapes.cc",
+    ],
+    hdrs = ["replays.h"],
+    deps = [":harness"],
+)
+
+clweave_binary(
+    name = "replays",
+    srcs = ["replays.cc"],
+    deps = [":recordings"],
+)
+
+# These two need the CUDA toolkit in its usual place.
+genrule(
+    name = "cuda_graphs_object",
+    srcs = [
+        "contest.h",
+        "cuda_graphs.cu",
+        "replays.h",
+    ],
+    outs = ["cuda_graphs.o"],
+    cmd = "/usr/local/cuda/bin/nvcc -c -O3 -std=c++20 -arch=all-major -Xcompiler -fPIC,-Wall,-Wextra,-Werror -I. $(location cuda_graphs.cu) -o $@",
+    tags = ["manual"],
+)
+
+clweave_binary(
+    name = "cuda_graphs",
+    srcs = [":cuda_graphs_object"],
+    linkopts = [
+        "-L/usr/local/cuda/lib64",
+        "-lcudart_static",
+        "-ldl",
+        "-lrt",
+    ],
+    tags = ["manual"],
+    deps = [":recordings"],
+)

@@ -1,4 +1,5 @@
 include(CMakeFindDependencyMacro)
+find_dependency(Boost COMPONENTS filesystem thread wave)
 find_dependency(OpenCL)
 find_dependency(TBB)
 find_dependency(Threads)

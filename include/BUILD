@@ -25,6 +25,9 @@ clweave_library(
         ["clweave/*.h"],
         exclude = VOCABULARY,
     ),
-    visibility = ["//runtime/api:__pkg__"],
+    visibility = [
+        "//runtime/api:__pkg__",
+        "//runtime/replay:__pkg__",
+    ],
     deps = [":vocabulary"],
 )

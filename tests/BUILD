@@ -9,6 +9,7 @@ clweave_test(
     srcs = glob(["logic/*"]),
     env = SEEDED,
     deps = [
+        "//runtime/fuse",
         "//runtime/graph",
         "//runtime/plan",
     ],
@@ -27,6 +28,14 @@ clweave_test(
     name = "device",
     srcs = glob(["device/*"]),
     env = SEEDED,
+    deps = [":support"],
+)
+
+# Recordings and fusion. Most of its time goes to the driver's compiler.
+clweave_test(
+    name = "replay",
+    size = "large",
+    srcs = glob(["replay/*"]),
     deps = [":support"],
 )
 

@@ -22,6 +22,17 @@ struct PartView {
   Rect rect;
 };
 
+struct ItemView {
+  BufferView view;
+  std::size_t count;
+  /// A number or a token. 0 if rows lie end to end.
+  std::size_t pitch = 0;
+};
+
+template <class R>
+concept AnyBuffer = std::same_as<R, Buffer<typename R::value_type>> ||
+    std::same_as<R, Slot<typename R::value_type>>;
+
 }  // namespace detail
 
 /// An access to some elements of a buffer that the kernel receives whole.
@@ -30,16 +41,37 @@ struct PartAccess {
   detail::PartView part;
 };
 
+/// An access in which each work-item keeps to elements of its own.
+template <class T, AccessMode Mode>
+struct ItemAccess {
+  /// Each row of the range starts this many elements after the one before. Items whose elements
+  /// would lie beyond their row touch nothing.
+  [[nodiscard]] ItemAccess pitch(const detail::Size auto& elements) const {
+    using detail::size_or_token;
+    return {{item.view, item.count, size_or_token(elements)}};
+  }
+
+  detail::ItemView item;
+};
+
 /// A resource, and what a task does with it.
 template <Resource R, AccessMode Mode>
 struct Access {
   /// The kernel gets the pointer to element 0 as usual, but touches only these elements.
   [[nodiscard]] PartAccess<typename R::value_type, Mode> part(const Rect& rect) const {
-    static_assert(std::same_as<R, Buffer<typename R::value_type>>, "only a buffer has parts");
+    static_assert(detail::AnyBuffer<R>, "only a buffer has parts");
     return {{resource.view(), rect}};
   }
   [[nodiscard]] auto part(std::size_t first, std::size_t count) const {
     return part(Rect{first, count});
+  }
+
+  /// Promises that work-item i touches only the `count` elements from `i * count`, or nothing. Here
+  /// i is `x + X * (y + Y * z)` over the range as given, less its offset. A recording fuses chains
+  /// of such launches.
+  [[nodiscard]] auto per_item(std::size_t count = 1) const {
+    static_assert(detail::AnyBuffer<R>, "only a buffer is accessed per item");
+    return ItemAccess<typename R::value_type, Mode>{{resource.view(), count}};
   }
 
   R resource;
@@ -68,8 +100,8 @@ template <Resource R>
 }
 
 /// The kernel never touches this argument, so it orders nothing. The pointer is not null.
-template <class T>
-[[nodiscard]] Access<Buffer<T>, AccessMode::unused> unused(const Buffer<T>& buffer) {
+template <detail::AnyBuffer R>
+[[nodiscard]] Access<R, AccessMode::unused> unused(const R& buffer) {
   return {buffer};
 }
 

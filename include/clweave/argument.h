@@ -4,6 +4,7 @@
 #include <clweave/access.h>
 #include <clweave/buffer.h>
 #include <clweave/image.h>
+#include <clweave/param.h>
 #include <clweave/sampler.h>
 #include <clweave/token.h>
 #include <clweave/value_type.h>
@@ -31,6 +32,10 @@ struct ArgumentType {
 
   Kind kind;
   AccessMode mode = AccessMode::unused;
+  /// For a buffer: the address is that of an `ItemView`.
+  bool is_per_item = false;
+  /// For a value: the address is that of a `Symbol`.
+  bool is_param = false;
   ValueType type = {};
 };
 
@@ -65,15 +70,33 @@ struct ArgumentTraits<Access<R, Mode>> {
                 "a token is no kernel argument: write also(write(token))");
   using T = typename R::value_type;
   static constexpr ArgumentType kType{
-      std::is_same_v<R, Image<T>> ? ArgumentType::Kind::image : ArgumentType::Kind::buffer, Mode,
-      value_type_of<T>()};
+      .kind = std::is_same_v<R, Image<T>> ? ArgumentType::Kind::image : ArgumentType::Kind::buffer,
+      .mode = Mode,
+      .type = value_type_of<T>()};
   static const void* address(const Access<R, Mode>& access) { return &access.resource.view(); }
 };
 
 template <class T, AccessMode Mode>
 struct ArgumentTraits<PartAccess<T, Mode>> {
-  static constexpr ArgumentType kType{ArgumentType::Kind::part, Mode, value_type_of<T>()};
+  static constexpr ArgumentType kType{
+      .kind = ArgumentType::Kind::part, .mode = Mode, .type = value_type_of<T>()};
   static const void* address(const PartAccess<T, Mode>& access) { return &access.part; }
+};
+
+template <class T, AccessMode Mode>
+struct ArgumentTraits<ItemAccess<T, Mode>> {
+  static constexpr ArgumentType kType{.kind = ArgumentType::Kind::buffer,
+                                      .mode = Mode,
+                                      .is_per_item = true,
+                                      .type = value_type_of<T>()};
+  static const void* address(const ItemAccess<T, Mode>& access) { return &access.item; }
+};
+
+template <class T>
+struct ArgumentTraits<Param<T>> {
+  static constexpr ArgumentType kType{
+      .kind = ArgumentType::Kind::value, .is_param = true, .type = value_type_of<T>()};
+  static const void* address(const Param<T>& param) { return &param.symbol(); }
 };
 
 template <Resource R, AccessMode Mode>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <clweave/range.h>
+
 #include <cstddef>
 #include <memory>
 #include <type_traits>
@@ -57,6 +59,9 @@ class Elements {
 
 }  // namespace detail
 
+template <class T>
+class Slot;
+
 /// A shared handle to device memory from `Runtime::buffer`, or to host memory from
 /// `Runtime::pinned`. It may be dropped at any time.
 template <class T>
@@ -68,6 +73,11 @@ class Buffer : public detail::Elements<T> {
   [[nodiscard]] Buffer slice(std::size_t first, std::size_t count) const {
     return Buffer(detail::slice_of(this->view(), first, count, sizeof(T)));
   }
+
+  /// The same in a recording, at a place that each replay works out.
+  template <detail::Size First, detail::Size Count>
+  requires(detail::AnyParam<First> || detail::AnyParam<Count>)
+      [[nodiscard]] Slot<T> slice(const First& first, const Count& count) const;
 };
 
 }  // namespace clweave

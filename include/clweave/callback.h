@@ -5,6 +5,7 @@
 #include <clweave/access.h>
 #include <clweave/future.h>
 #include <clweave/opencl.h>
+#include <clweave/param.h>
 
 #include <cstddef>
 #include <functional>
@@ -21,6 +22,8 @@ namespace clweave::detail {
 struct Declared {
   const BufferView* view;
   AccessMode mode;
+  /// In place of a view, in a recording.
+  const Symbol* param = nullptr;
 };
 
 template <Resource R, AccessMode Mode>
@@ -28,15 +31,23 @@ Declared declared(const Access<R, Mode>& access) {
   return {&access.resource.view(), Mode};
 }
 
-/// What one access has become: host memory or a `cl_mem`. Null for a token or an empty buffer.
+template <class T>
+Declared declared(const Param<T>& param) {
+  return {nullptr, AccessMode::unused, &param.symbol()};
+}
+
+/// What one access has become: host memory, a `cl_mem` or a `Param`'s value. Null for a token or an
+/// empty buffer.
 struct Granted {
   void* pointer = nullptr;
   std::size_t bytes = 0;
 };
 
 struct Callback {
+  using Call = std::function<void(cl_command_queue, std::span<const Granted>)>;
+
   std::vector<Declared> accesses;
-  std::function<void(cl_command_queue, std::span<const Granted>)> call;
+  Call call;
 };
 
 /// The parameter that an access gives the function, as a tuple: a token gives none.
@@ -51,6 +62,11 @@ auto parameter_for(const Access<R, Mode>* /*type*/, Granted granted) {
     using Element = std::conditional_t<writes(Mode), T, const T>;
     return std::tuple(std::span(static_cast<Element*>(granted.pointer), granted.bytes / sizeof(T)));
   }
+}
+
+template <bool IsNative, class T>
+auto parameter_for(const Param<T>* /*type*/, Granted granted) {
+  return std::tuple(read_value<T>(static_cast<const std::byte*>(granted.pointer)));
 }
 
 template <class Function, class... Parameters>
@@ -82,6 +98,7 @@ struct Caller {
 /// Calls `submit(callback)`, which returns the outcome, and makes the future.
 template <bool IsNative, class Submit, class Function, class... Accesses>
 auto submit_callback(Submit submit, Function&& function, const Accesses&... accesses) {
+  static_assert(!(AnyParam<Accesses> || ...), "a Param belongs in the calls of its Recorder");
   using Call = Caller<IsNative, Accesses...>;
   // Shared, as std::function cannot hold a function that only moves.
   auto kept = std::make_shared<std::decay_t<Function>>(std::forward<Function>(function));
@@ -104,18 +121,26 @@ auto submit_callback(Submit submit, Function&& function, const Accesses&... acce
   }
 }
 
-/// The same with the function last, as users write it.
-template <bool IsNative, class Submit, class... Given>
-auto submit_function_last(Submit submit, Given&&... given) {
+/// Users write the function last. This calls `take(function, accesses...)`.
+template <class Take, class... Given>
+auto with_function_first(Take take, Given&&... given) {
   static_assert(sizeof...(given) != 0, "a task takes its accesses, then its function");
   constexpr std::size_t kLast = sizeof...(given) - 1;
   auto all = std::forward_as_tuple(std::forward<Given>(given)...);
   using Function = std::tuple_element_t<kLast, decltype(all)>;
   return [&]<std::size_t... Index>(std::index_sequence<Index...> /*accesses*/) {
-    return submit_callback<IsNative>(submit, std::forward<Function>(std::get<kLast>(all)),
-                                     std::get<Index>(all)...);
+    return take(std::forward<Function>(std::get<kLast>(all)), std::get<Index>(all)...);
   }
   (std::make_index_sequence<kLast>());
+}
+
+template <bool IsNative, class Submit, class... Given>
+auto submit_function_last(Submit submit, Given&&... given) {
+  return with_function_first(
+      [&]<class Function>(Function&& function, const auto&... accesses) {
+        return submit_callback<IsNative>(submit, std::forward<Function>(function), accesses...);
+      },
+      std::forward<Given>(given)...);
 }
 
 }  // namespace clweave::detail

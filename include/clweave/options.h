@@ -32,6 +32,13 @@ constexpr std::string_view name_of(Mapping mapping) {
   return {};
 }
 
+/// Which launches of a recording become one. Nothing is fused under `Mapping::serial`.
+enum class Fusion {
+  automatic,  ///< `per_item` chains, and other launches where that is measured to be faster.
+  always,     ///< All that may be, from the first replay on and with no timing.
+  never,
+};
+
 struct Options {
   /// "gpu", "cpu", "all", or part of a device's or platform's name. The best match is used, a GPU
   /// before a CPU. If empty, CLWEAVE_DEVICES is read.
@@ -40,6 +47,7 @@ struct Options {
   Mapping mapping = Mapping::automatic;
   /// Keep the latest 10,000 tasks for `dump_dot`, instead of the first 1,000.
   bool trace = false;
+  Fusion fusion = Fusion::automatic;
 };
 
 }  // namespace clweave

@@ -11,6 +11,7 @@
 #include <clweave/options.h>
 #include <clweave/program.h>
 #include <clweave/range.h>
+#include <clweave/recorder.h>
 #include <clweave/token.h>
 
 #include <cstddef>
@@ -83,9 +84,12 @@ class Runtime {
   // Tasks.
 
   /// Each argument is an access such as `read(buffer)`, a number, a struct, a `Sampler` or
-  /// `local<T>(count)`. Any `also(access)` comes last.
+  /// `local<T>(count)`. Any `also(access)` comes last. `read` of a buffer of one element also
+  /// serves for a by-value parameter of its type.
   template <class... Arguments>
   void launch(const Kernel& kernel, const Range& range, const Arguments&... arguments) {
+    static_assert(!(detail::AnyParam<Arguments> || ...),
+                  "a Param belongs in the calls of its Recorder");
     const auto addresses = detail::addresses_of(arguments...);
     submit_launch(kernel, range, {detail::kArgumentTypes<Arguments...>, addresses.data()});
   }
@@ -153,6 +157,33 @@ class Runtime {
   template <class T>
   void copy(const Buffer<T>& from, const Rect& source, const Buffer<T>& to, const Rect& target) {
     submit_copy({from.view(), source}, {to.view(), target}, sizeof(T));
+  }
+
+  // Recordings.
+
+  /// Calls `body(recorder, parameters...)` once, then plans and fuses the tasks that it has given
+  /// the recorder. The parameters, each a `Param<T>` or a `Slot<T>`, are those of `replay`. This
+  /// builds kernels, like `compile`.
+  template <class Body>
+  [[nodiscard]] Graph record(std::string_view name, Body&& body) {
+    Recorder recorder(begin_recording(name));
+    recorder.run(body, detail::parameters_of(body));
+    return end_recording(*recorder.recording_);
+  }
+
+  /// Submits the recorded tasks, as one call.
+  template <class... Arguments>
+  void replay(const Graph& graph, const Arguments&... arguments) {
+    submit_replay(graph, {detail::input_of(arguments)...});
+  }
+
+  /// Replays the graph as long as the flag, a buffer of one element, is not zero before a round,
+  /// and at most `most_rounds` times. It returns at once; the future gives the number of rounds.
+  template <std::integral Flag, class... Arguments>
+  Future<std::size_t> replay_while(const Buffer<Flag>& flag, std::size_t most_rounds,
+                                   const Graph& graph, const Arguments&... arguments) {
+    return submit_loop(flag.view(), sizeof(Flag), most_rounds, graph,
+                       {detail::input_of(arguments)...});
   }
 
   /// Waits for every task so far, then throws the oldest failure that it has not thrown yet.
@@ -242,6 +273,11 @@ class Runtime {
   void submit_fill(const View& view, Bytes value);
   void submit_copy(const detail::PartView& source, const detail::PartView& target,
                    std::size_t element_size);
+  std::shared_ptr<replay::Recording> begin_recording(std::string_view name);
+  Graph end_recording(replay::Recording& recording);
+  void submit_replay(const Graph& graph, detail::Inputs inputs);
+  Future<std::size_t> submit_loop(const View& flag, std::size_t flag_size, std::size_t most_rounds,
+                                  const Graph& graph, detail::Inputs inputs);
   View adopt_memory(std::string_view name, cl_mem memory, std::size_t element_size, bool is_image);
   cl_mem export_view(const View& view);
   void submit_acquire(cl_command_queue owner, Declarations accesses);

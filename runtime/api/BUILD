@@ -1,12 +1,8 @@
-load("//bazel:rules.bzl", "clweave_library")
+load("//bazel:rules.bzl", "clweave_layer")
 
-clweave_library(
+clweave_layer(
     name = "api",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
-    visibility = ["//visibility:public"],
+    used_by = ["replay"],
     deps = [
         "//include:clweave",
         "//runtime/exec",

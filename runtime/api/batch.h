@@ -38,6 +38,10 @@ class Batch {
   std::shared_ptr<exec::Outcome> watch(exec::Task& task) const;
   void submit() { state_.executor.submit(tasks_); }
 
+  [[nodiscard]] State& state() const { return state_; }
+  /// For a replay, which submits them among its others.
+  std::deque<exec::Task>& tasks() { return tasks_; }
+
  private:
   State& state_;
   std::deque<std::shared_ptr<exec::BufferRecord>> temporaries_;

@@ -8,7 +8,6 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/api/batch.h"
 #include "runtime/api/regions.h"
 #include "runtime/memory/parallel_copy.h"
 
@@ -25,13 +24,13 @@ using exec::Use;
 // A task for a user's function, and which of its uses gives the function each of its parameters.
 class CallTask {
  public:
-  CallTask(State& state, std::string_view name, Command::Kind kind,
+  CallTask(Batch& batch, std::string_view name, Command::Kind kind,
            const std::vector<detail::Declared>& accesses)
-      : task({.name = std::string(name), .kind = kind}), batch(state) {
+      : task({.name = std::string(name), .kind = kind}), batch_(batch) {
     for (const detail::Declared& access : accesses) {
       const std::string where =
           std::string(name) + ", access " + std::to_string(parameters_.size() + 1);
-      const Region region = region_of(*access.view, state.executor.id(), where);
+      const Region region = region_of(*access.view, batch.state().executor.id(), where);
       const Place place = region.buffer->layout.place;
       if (kind == Command::Kind::native && place == Place::host) refuse_pinned(region, where);
       const bool is_used = !region.empty() && access.mode != AccessMode::unused;
@@ -49,7 +48,7 @@ class CallTask {
   /// Adds the task to the batch. The uses at `routed` go through copies in `place`.
   std::shared_ptr<exec::Outcome> add(detail::Callback& callback,
                                      const std::vector<std::size_t>& routed, Place place) {
-    auto outcome = batch.watch(task);
+    auto outcome = batch_.watch(task);
     // `Batch` appends the copies' uses in the order of `routed`.
     for (std::size_t i = 0; i < routed.size(); ++i) redirect(routed[i], task.uses.size() + i);
     task.command()->call = [parameters = parameters_, call = std::move(callback.call)](
@@ -64,12 +63,11 @@ class CallTask {
       call(queue, granted);
     };
     callback.call = nullptr;
-    batch.add_with_detour(std::move(task), routed, place);
+    batch_.add_with_detour(std::move(task), routed, place);
     return outcome;
   }
 
   Task task;
-  Batch batch;
 
  private:
   static constexpr std::size_t kNone = std::numeric_limits<std::size_t>::max();
@@ -78,6 +76,7 @@ class CallTask {
     std::size_t bytes;
   };
 
+  Batch& batch_;
   std::vector<Parameter> parameters_;
 };
 
@@ -91,17 +90,17 @@ bool is_worth_mapping(const opencl::Device& device, const Task& task, const Use&
 
 }  // namespace
 
-std::shared_ptr<exec::Outcome> submit_on_host(State& state, std::string_view name,
-                                              detail::Callback& callback) {
-  CallTask call(state, name, Command::Kind::host, callback.accesses);
+std::shared_ptr<exec::Outcome> add_host(Batch& batch, std::string_view name,
+                                        detail::Callback& callback) {
+  CallTask call(batch, name, Command::Kind::host, callback.accesses);
   std::vector<std::size_t> copied;
   std::vector<Task> unmaps;
   for (std::size_t index = 0, count = call.task.uses.size(); index < count; ++index) {
     const Use use = call.task.uses[index];
     const exec::Layout& layout = use.buffer->layout;
-    if (is_worth_mapping(state.device, call.task, use)) {
-      exec::BufferRecord& mapping = *call.batch.temporary("map of " + layout.name, 1, Place::none);
-      call.batch.add(map_task(*use.buffer, use.mode, mapping));
+    if (is_worth_mapping(batch.state().device, call.task, use)) {
+      exec::BufferRecord& mapping = *batch.temporary("map of " + layout.name, 1, Place::none);
+      batch.add(map_task(*use.buffer, use.mode, mapping));
       call.redirect(index, call.task.uses.size());
       add_uses(call.task, Region::of(mapping), AccessMode::read_write);
       unmaps.push_back(unmap_task(*use.buffer, use.mode, mapping));
@@ -110,31 +109,40 @@ std::shared_ptr<exec::Outcome> submit_on_host(State& state, std::string_view nam
     }
   }
   auto outcome = call.add(callback, copied, Place::host);
-  for (Task& unmap : unmaps) call.batch.add(std::move(unmap));
-  call.batch.submit();
+  for (Task& unmap : unmaps) batch.add(std::move(unmap));
   return outcome;
+}
+
+std::shared_ptr<exec::Outcome> add_native(Batch& batch, std::string_view name,
+                                          detail::Callback& callback) {
+  CallTask call(batch, name, Command::Kind::native, callback.accesses);
+  for (Use& use : call.task.uses) {
+    if (use.buffer->layout.place == Place::device) use.window = use.bytes;
+  }
+  std::vector<std::size_t> unaligned;
+  for (std::size_t index = 0; index < call.task.uses.size(); ++index) {
+    const Use& use = call.task.uses[index];
+    if (use.window.empty() || has_exact_window(batch.state().device, *use.buffer, use.bytes))
+      continue;
+    check_can_be_copied(call.task, index, name);
+    unaligned.push_back(index);
+  }
+  return call.add(callback, unaligned, Place::device);
 }
 
 }  // namespace api
 
 Runtime::Outcome Runtime::submit_host(std::string_view name, detail::Callback& callback) {
-  return api::submit_on_host(*state_, name, callback);
+  api::Batch batch(*state_);
+  auto outcome = add_host(batch, name, callback);
+  batch.submit();
+  return outcome;
 }
 
 Runtime::Outcome Runtime::submit_native(std::string_view name, detail::Callback& callback) {
-  api::CallTask call(*state_, name, exec::Command::Kind::native, callback.accesses);
-  for (exec::Use& use : call.task.uses) {
-    if (use.buffer->layout.place == exec::Place::device) use.window = use.bytes;
-  }
-  std::vector<std::size_t> unaligned;
-  for (std::size_t index = 0; index < call.task.uses.size(); ++index) {
-    const exec::Use& use = call.task.uses[index];
-    if (use.window.empty() || has_exact_window(state_->device, *use.buffer, use.bytes)) continue;
-    api::check_can_be_copied(call.task, index, name);
-    unaligned.push_back(index);
-  }
-  auto outcome = call.add(callback, unaligned, exec::Place::device);
-  call.batch.submit();
+  api::Batch batch(*state_);
+  auto outcome = add_native(batch, name, callback);
+  batch.submit();
   return outcome;
 }
 

@@ -5,12 +5,14 @@
 #include <memory>
 #include <string_view>
 
-#include "runtime/api/state.h"
+#include "runtime/api/batch.h"
 
 namespace clweave::api {
 
-/// Submits a host task, with the copies or the mapping that bring its buffers to the host.
-std::shared_ptr<exec::Outcome> submit_on_host(State& state, std::string_view name,
-                                              detail::Callback& callback);
+/// Adds a host task, with the copies or the mapping that bring its buffers to the host.
+std::shared_ptr<exec::Outcome> add_host(Batch& batch, std::string_view name,
+                                        detail::Callback& callback);
+std::shared_ptr<exec::Outcome> add_native(Batch& batch, std::string_view name,
+                                          detail::Callback& callback);
 
 }  // namespace clweave::api

@@ -21,11 +21,7 @@ detail::BufferView detail::slice_of(const BufferView& view, std::size_t first, s
 
 Runtime::View Runtime::create_buffer(std::string_view name, std::size_t count,
                                      std::size_t element_size, bool is_pinned) {
-  const std::size_t most = state_->device.max_buffer_bytes / element_size;
-  if (count > most) {
-    api::misuse("buffer \"", name, "\": ", state_->device.name, " holds at most ", most,
-                " such elements in one buffer, got ", count);
-  }
+  api::check_buffer_size(state_->device, name, count, element_size);
   return api::view_of(
       state_->executor.create_buffer({std::string(name), count * element_size,
                                       is_pinned ? exec::Place::host : exec::Place::device}));
@@ -39,7 +35,7 @@ Runtime::View Runtime::create_image(std::string_view name, const Range& extent,
   }
   const opencl::Device& device = state_->device;
   const opencl::ImageShape shape{
-      size.dimensions,
+      static_cast<unsigned>(size.dimensions),
       {size.values[0], size.values[1], size.dimensions == 3 ? size.values[2] : 1},
       format.image_channel_order,
       format.image_channel_data_type};

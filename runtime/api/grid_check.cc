@@ -18,7 +18,10 @@ struct Text {
 
 std::ostream& operator<<(std::ostream& out, const Text& text) {
   for (unsigned axis = 0; axis < text.extent.dimensions; ++axis) {
-    out << (axis == 0 ? "{" : ", ") << static_cast<std::ptrdiff_t>(text.extent.values[axis]);
+    const std::size_t value = text.extent.values[axis];
+    out << (axis == 0 ? "{" : ", ")
+        << (detail::is_token(value) ? "a Param outside its Recorder"
+                                    : std::to_string(static_cast<std::ptrdiff_t>(value)));
   }
   return out << '}';
 }

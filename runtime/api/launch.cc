@@ -1,17 +1,19 @@
 // Checks a launch, captures its arguments and submits it.
+#include "runtime/api/launch.h"
+
 #include <clweave/runtime.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 
+#include "runtime/api/batch.h"
 #include "runtime/api/grid_check.h"
 #include "runtime/api/numbers.h"
 #include "runtime/api/regions.h"
 #include "runtime/api/signature_check.h"
 #include "runtime/api/slice_arguments.h"
 #include "runtime/api/state.h"
-#include "runtime/opencl/number_types.h"
 
 namespace clweave {
 namespace api {
@@ -34,7 +36,8 @@ class ValueChecker {
     if (given.kind == ArgumentType::Kind::buffer) {
       const auto& view = *static_cast<const BufferView*>(address);
       if (view.is_plain && view.record->runtime_id == kernel_.runtime_id &&
-          given.mode != AccessMode::unused && !kernel_.has_constant_parameter) [[likely]] {
+          given.mode != AccessMode::unused &&
+          !kernel_.has_rare_buffers.load(std::memory_order_relaxed)) [[likely]] {
         task_.uses.push_back({view.record.get(), {0, view.bytes}, given.mode});
         return {KernelArgument::Kind::buffer, 0, task_.uses.size() - 1};
       }
@@ -46,14 +49,13 @@ class ValueChecker {
     return check_other(index, given, address);
   }
 
-  /// Submits the task, unless it has nothing to write to.
-  void submit(std::size_t items) {
+  Verdict conclude(std::size_t items) {
     task_.launch()->magnitude = static_cast<plan::Magnitude>(std::min<std::size_t>(
         std::bit_width(items) + integer_bits_, std::numeric_limits<plan::Magnitude>::max()));
-    if (items == 0) return;
+    if (items == 0) return Verdict::does_nothing;
     if (is_ordinary_) [[likely]]
-      return state_.executor.submit(task_);
-    submit_other();
+      return Verdict::ready;
+    return conclude_other();
   }
 
  private:
@@ -62,15 +64,12 @@ class ValueChecker {
 
   KernelArgument check_number(std::size_t index, ValueType given, ValueType wanted,
                               const void* value) {
-    const auto word = given == wanted && given.size == sizeof(std::uint32_t)
-                          ? word_of(load<std::uint32_t>(value))  // An int or a float as it is.
-                          : convert_number(value, given, wanted);
-    if (!word) {
-      misuse(position(index), ": ", opencl::describe(wanted), " cannot hold ",
-             number_text(value, given));
-    }
-    if (wanted.kind != detail::NumberKind::floating) integer_bits_ += bit_width_of(*word, wanted);
-    return {KernelArgument::Kind::word, wanted.size, *word};
+    const std::uint64_t word =
+        given == wanted && given.size == sizeof(std::uint32_t)
+            ? word_of(load<std::uint32_t>(value))  // An int or a float as it is.
+            : converted(value, given, wanted, position(index));
+    if (wanted.kind != detail::NumberKind::floating) integer_bits_ += bit_width_of(word, wanted);
+    return {KernelArgument::Kind::word, wanted.size, word};
   }
 
   [[gnu::noinline]] KernelArgument check_other(std::size_t index, const ArgumentType& given,
@@ -112,6 +111,8 @@ class ValueChecker {
     const Parameter& parameter = signature().parameters[index];
     if (given.mode == AccessMode::unused) return {KernelArgument::Kind::placeholder, 0, 0};
     if (layout.place == exec::Place::host) refuse_pinned(whole, position(index));
+    const bool is_value = parameter.kind == Parameter::Kind::value;
+    if (is_value) check_one_element(view.bytes, given.type.size, layout.name, position(index));
     if (parameter.kind == Parameter::Kind::constant && view.bytes > state_.device.constant_bytes) {
       misuse(position(index), ": expected at most ", state_.device.constant_bytes,
              " bytes of constant memory, got ", view.bytes, " in buffer \"", layout.name, '"');
@@ -129,13 +130,14 @@ class ValueChecker {
     }
     const std::size_t use = task_.uses.size();
     const bool needed_binding = task_.needs_binding;
-    // Until `submit_with_slices`, the window is exactly what the kernel is to receive.
+    // Until `fit_arguments`, the window is exactly what the kernel is to receive.
     const bool is_slice =
         layout.place == exec::Place::device && (!view.is_plain || rect != nullptr);
     add_uses(task_, used, given.mode, is_slice ? whole.bounds() : graph::ByteRange{});
     task_.needs_binding = needed_binding || is_slice;
-    has_slices_ = has_slices_ || is_slice;
-    return {KernelArgument::Kind::buffer, 0, use};
+    needs_fitting_ = needs_fitting_ || is_slice || is_value;
+    return {is_value ? KernelArgument::Kind::loaded_value : KernelArgument::Kind::buffer,
+            given.type.size, use};
   }
 
   void check_extra(std::size_t index, AccessMode mode, const BufferView& view) {
@@ -170,10 +172,12 @@ class ValueChecker {
     return capture(reinterpret_cast<const std::byte*>(&handle), sizeof(cl_sampler));
   }
 
-  [[gnu::noinline]] void submit_other() {
+  [[gnu::noinline]] Verdict conclude_other() {
     task_.launch()->arguments.resize(signature().parameters.size());  // Drops the extras.
-    if (writes_empty_buffer_ && std::ranges::none_of(task_.uses, writes, &exec::Use::mode)) return;
-    has_slices_ ? submit_with_slices(state_, task_) : state_.executor.submit(task_);
+    if (writes_empty_buffer_ && std::ranges::none_of(task_.uses, writes, &exec::Use::mode)) {
+      return Verdict::does_nothing;
+    }
+    return needs_fitting_ ? Verdict::needs_fitting : Verdict::ready;
   }
 
   State& state_;
@@ -182,42 +186,64 @@ class ValueChecker {
   std::size_t local_bytes_ = 0;
   unsigned integer_bits_ = 0;
   bool is_ordinary_ = true;
-  bool has_slices_ = false;
+  bool needs_fitting_ = false;
   bool writes_empty_buffer_ = false;
 };
 
+[[gnu::noinline]] void submit_fitted(State& state, exec::Task& task) {
+  if (fit_arguments(state, task)) return state.executor.submit(task);
+  Batch batch(state);
+  add_through_copies(batch, std::move(task));
+  batch.submit();
+}
+
 }  // namespace
+
+exec::KernelRecord& checked_kernel(const State& state, const Kernel& handle,
+                                   const detail::Arguments& arguments) {
+  if (!handle.record())
+    misuse("launch: expected a kernel from Program::kernel, got an empty handle");
+  exec::KernelRecord& kernel = *handle.record();
+  const opencl::Signature& signature = kernel.kernel.signature();
+  if (kernel.runtime_id != state.executor.id()) {
+    misuse(signature.name, ": the kernel belongs to another runtime");
+  }
+  const std::span<const ArgumentType> types = arguments.types;
+  if (kernel.checked_types.load(std::memory_order_acquire) != types.data() || types.empty())
+      [[unlikely]] {
+    if (check_signature(signature, arguments).loads_values) kernel.has_rare_buffers = true;
+    kernel.checked_types.store(types.data(), std::memory_order_release);
+  }
+  return kernel;
+}
+
+[[gnu::flatten]] Verdict check_launch(State& state, exec::Task& task, bool rounds_up,
+                                      const detail::Arguments& arguments) {
+  exec::Launch& launch = *task.launch();
+  exec::KernelRecord& kernel = launch.kernel();
+  const std::span<const ArgumentType> types = arguments.types;
+  const std::size_t items =
+      check_grid(state.device, kernel.kernel.signature(), rounds_up, launch.grid);
+  ValueChecker checker(state, task, kernel);
+  launch.arguments.resize(types.size(), boost::container::default_init);
+  KernelArgument* checked = launch.arguments.data();
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    checked[index] = checker.check(index, types[index], arguments.addresses[index]);
+  }
+  return checker.conclude(items);
+}
+
 }  // namespace api
 
 [[gnu::flatten]] void Runtime::submit_launch(const Kernel& handle, const Range& range,
                                              const detail::Arguments& arguments) {
-  if (!handle.record()) {
-    api::misuse("launch: expected a kernel from Program::kernel, got an empty handle");
-  }
   api::State& state = *state_;
-  exec::KernelRecord& kernel = *handle.record();
-  const opencl::Signature& signature = kernel.kernel.signature();
-  if (kernel.runtime_id != state.executor.id()) {
-    api::misuse(signature.name, ": the kernel belongs to another runtime");
-  }
-  const std::span<const detail::ArgumentType> types = arguments.types;
-  if (kernel.checked_types.load(std::memory_order_relaxed) != types.data() || types.empty())
-      [[unlikely]] {
-    api::check_signature(signature, arguments);
-    kernel.checked_types.store(types.data(), std::memory_order_relaxed);
-  }
-
+  api::checked_kernel(state, handle, arguments);
   exec::Task task(handle.record(), range.grid());
-  exec::Launch& launch = *task.launch();
-  const std::size_t items =
-      api::check_grid(state.device, signature, range.rounds_up(), launch.grid);
-  api::ValueChecker checker(state, task, kernel);
-  launch.arguments.resize(types.size(), boost::container::default_init);
-  exec::KernelArgument* checked = launch.arguments.data();
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    checked[index] = checker.check(index, types[index], arguments.addresses[index]);
-  }
-  checker.submit(items);
+  const api::Verdict verdict = api::check_launch(state, task, range.rounds_up(), arguments);
+  if (verdict == api::Verdict::ready) [[likely]]
+    return state.executor.submit(task);
+  if (verdict == api::Verdict::needs_fitting) api::submit_fitted(state, task);
 }
 
 }  // namespace clweave

@@ -20,6 +20,9 @@ template <class... Parts>
   throw Error(message.str());
 }
 
+/// Slots and scratch carry their recording's id in place of a runtime's.
+inline constexpr std::uint64_t kFirstRecordingId = std::uint64_t{1} << 63;
+
 inline bool is_own(const detail::BufferView& view, std::uint64_t runtime_id) {
   return view.record && view.record->runtime_id == runtime_id;
 }
@@ -28,13 +31,37 @@ inline bool is_own(const detail::BufferView& view, std::uint64_t runtime_id) {
 template <class Where>
 [[noreturn]] void refuse_foreign(const detail::BufferView& view, const Where& where) {
   if (!view.record) misuse(where, ": expected a buffer from Runtime::buffer, got an empty handle");
-  misuse(where, ": buffer \"", view.record->layout.name, "\" belongs to another runtime");
+  misuse(where, ": buffer \"", view.record->layout.name, "\" belongs to ",
+         view.record->runtime_id >= kFirstRecordingId ? "a recording, and only to its calls"
+                                                      : "another runtime");
 }
 
 template <class Where>
 [[noreturn]] void refuse_pinned(const exec::Region& region, const Where& where) {
   misuse(where, ": expected device memory, got the pinned host buffer \"",
          region.buffer->layout.name, "\"; copy it to a buffer first");
+}
+
+template <class Where>
+void check_one_element(std::size_t bytes, std::size_t element_size, std::string_view buffer,
+                       const Where& where) {
+  if (bytes == element_size) return;
+  misuse(where, ": expected one element, got ", bytes / element_size, " in buffer \"", buffer, '"');
+}
+
+inline void check_buffer_size(const opencl::Device& device, std::string_view name,
+                              std::size_t count, std::size_t element_size) {
+  const std::size_t most = device.max_buffer_bytes / element_size;
+  if (count <= most) return;
+  misuse("buffer \"", name, "\": ", device.name, " holds at most ", most,
+         " such elements in one buffer, got ", count);
+}
+
+inline void check_equal_sizes(const Rect& source, std::string_view from, const Rect& target,
+                              std::string_view to) {
+  if (source.width == target.width && source.rows == target.rows) return;
+  misuse("copy: expected equal sizes, got ", source.rows, " x ", source.width, " elements of \"",
+         from, "\" and ", target.rows, " x ", target.width, " of \"", to, '"');
 }
 
 inline void check_pixel_size(std::string_view image, const opencl::ImageShape& shape,

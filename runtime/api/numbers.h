@@ -9,6 +9,9 @@
 #include <optional>
 #include <string>
 
+#include "runtime/api/misuse.h"
+#include "runtime/opencl/number_types.h"
+
 namespace clweave::api {
 
 template <class T>
@@ -31,6 +34,14 @@ std::optional<std::uint64_t> convert_number(const void* number, detail::ValueTyp
                                             detail::ValueType to);
 
 std::string number_text(const void* number, detail::ValueType type);
+
+/// As `convert_number`, but refuses with a message that begins with `where`.
+template <class Where>
+std::uint64_t converted(const void* number, detail::ValueType from, detail::ValueType to,
+                        const Where& where) {
+  if (const auto word = convert_number(number, from, to)) return *word;
+  misuse(where, ": ", opencl::describe(to), " cannot hold ", number_text(number, from));
+}
 
 /// How many bits the absolute value of a converted integer takes.
 inline unsigned bit_width_of(std::uint64_t word, detail::ValueType type) {

@@ -19,6 +19,7 @@ std::string describe(const ArgumentType& given, const void* address) {
   const std::string type = opencl::describe(given.type);
   switch (given.kind) {
     case ArgumentType::Kind::value:
+      if (given.is_param) return "a Param of " + type;
       return given.type.is_number() ? type + " " + number_text(address, given.type) : type;
     case ArgumentType::Kind::buffer:
     case ArgumentType::Kind::part:  // Its view comes first.
@@ -70,12 +71,6 @@ bool elements_agree(ValueType given, ValueType wanted) {
          (given.kind == wanted.kind || given.kind == NumberKind::byte || is_half);
 }
 
-// A number is converted to any other. Everything else is copied, so it must be the same.
-bool values_agree(ValueType given, ValueType wanted) {
-  if (given.is_number() || wanted.is_number()) return given.is_number() && wanted.is_number();
-  return wanted.size == 0 || (given.size == wanted.size && elements_agree(given, wanted));
-}
-
 bool agree(const ArgumentType& given, const Parameter& wanted) {
   switch (wanted.kind) {
     case Parameter::Kind::unknown: {
@@ -85,6 +80,10 @@ bool agree(const ArgumentType& given, const Parameter& wanted) {
              (wanted.type.size == 0 || wanted.type.size == size);
     }
     case Parameter::Kind::value:
+      if (given.kind == ArgumentType::Kind::buffer) {  // Nothing converts it on the device.
+        return given.mode == AccessMode::read && !given.is_per_item &&
+               values_agree(given.type, wanted.type) && elements_agree(given.type, wanted.type);
+      }
       return given.kind == ArgumentType::Kind::value && values_agree(given.type, wanted.type);
     case Parameter::Kind::global:
     case Parameter::Kind::constant:
@@ -104,6 +103,12 @@ bool agree(const ArgumentType& given, const Parameter& wanted) {
 
 }  // namespace
 
+// A number is converted to any other. Everything else is copied, so it must be the same.
+bool values_agree(ValueType given, ValueType wanted) {
+  if (given.is_number() || wanted.is_number()) return given.is_number() && wanted.is_number();
+  return wanted.size == 0 || (given.size == wanted.size && elements_agree(given, wanted));
+}
+
 std::ostream& operator<<(std::ostream& out, const Position& position) {
   const Parameter& parameter = position.signature.parameters[position.index];
   out << position.signature.name << ", argument " << position.index + 1;
@@ -116,12 +121,14 @@ std::ostream& operator<<(std::ostream& out, const Position& position) {
   return out << parameter.type_name << ' ' << parameter.name << ')';
 }
 
-void check_signature(const opencl::Signature& signature, const detail::Arguments& arguments) {
+SignatureMatch check_signature(const opencl::Signature& signature,
+                               const detail::Arguments& arguments) {
   std::size_t count = arguments.types.size();
   while (count != 0 && arguments.types[count - 1].kind == ArgumentType::Kind::extra) --count;
   if (count != signature.parameters.size()) {
     misuse(signature.name, ": expected ", signature.parameters.size(), " arguments, got ", count);
   }
+  SignatureMatch match;
   for (std::size_t index = 0; index < count; ++index) {
     const ArgumentType& given = arguments.types[index];
     const Parameter& wanted = signature.parameters[index];
@@ -138,7 +145,10 @@ void check_signature(const opencl::Signature& signature, const detail::Arguments
       misuse(position, ": expected write(...), as the kernel cannot read here, got a read of ",
              describe(given, arguments.addresses[index]));
     }
+    match.loads_values |=
+        wanted.kind == Parameter::Kind::value && given.kind == ArgumentType::Kind::buffer;
   }
+  return match;
 }
 
 }  // namespace clweave::api

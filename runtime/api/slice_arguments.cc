@@ -4,7 +4,6 @@
 #include <bit>
 #include <vector>
 
-#include "runtime/api/batch.h"
 #include "runtime/api/misuse.h"
 #include "runtime/opencl/offset_kernels.h"
 #include "runtime/opencl/program.h"
@@ -27,13 +26,18 @@ struct Pointer {
 
 using Pointers = boost::container::small_vector<Pointer, 8>;
 
+bool is_loaded(const KernelArgument& argument) {
+  return argument.kind == KernelArgument::Kind::loaded_value;
+}
+
 // Two memory objects over the same bytes may not both be used if one is written, so such arguments
 // share a window.
 Pointers find_pointers(const opencl::Device& device, Task& task) {
   const auto& arguments = task.launch()->arguments;
   Pointers pointers;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    if (arguments[index].kind != KernelArgument::Kind::buffer) continue;
+    if (arguments[index].kind != KernelArgument::Kind::buffer && !is_loaded(arguments[index]))
+      continue;
     Use& use = task.uses[arguments[index].data];
     if (use.buffer->layout.place != exec::Place::device) continue;
     if (use.window.empty()) use.window = use.bytes;
@@ -55,10 +59,10 @@ Pointers find_pointers(const opencl::Device& device, Task& task) {
   return pointers;
 }
 
-void build_offset_kernels(State& state, exec::ProgramRecord& program) {
+void build_twins(State& state, exec::ProgramRecord& program, opencl::Twin twin) {
   const opencl::Program& built = program.built;
   // A file that has changed since would give the twin other code than the kernel has.
-  if (!built.fingerprint || built.fingerprint != fingerprint_of(*built.source)) return;
+  if (!built.source || !is_unchanged(*built.source, built.snapshot)) return;
   // From OpenCL C 2.0 a program may have variables, which a second program would not share.
   const std::string& options = built.source->options;
   if (options.find("-cl-std=") != options.find("-cl-std=CL1")) return;
@@ -73,12 +77,12 @@ void build_offset_kernels(State& state, exec::ProgramRecord& program) {
   try {
     twins = state.executor.keep_program(opencl::compile(
         state.device, state.cache,
-        {built.source->text + opencl::offset_kernels(signatures), built.source->options}));
+        {built.source->text + opencl::offset_kernels(signatures, twin), built.source->options}));
   } catch (const Error&) {
     return;  // Copies are slower, but as right.
   }
   for (KernelRecord& kernel : program.kernels) {
-    kernel.with_offsets =
+    kernel.twins[static_cast<std::size_t>(twin)] =
         find_kernel(twins, opencl::kOffsetKernelPrefix + kernel.kernel.signature().name);
   }
 }
@@ -86,34 +90,90 @@ void build_offset_kernels(State& state, exec::ProgramRecord& program) {
 // A moved pointer must still be aligned for what it points to, such as a float4 in a slice of
 // floats.
 bool keeps_alignment(const opencl::Signature& signature, const Pointer& pointer) {
-  const detail::ValueType type = signature.parameters[pointer.argument].type;
-  const std::size_t size = type.size == 0 ? 1 : type.size;
-  return pointer.view.begin % (size & (~size + 1)) == 0;
+  return pointer.view.begin % signature.parameters[pointer.argument].alignment() == 0;
 }
 
-bool add_offsets(State& state, Task& task, const Pointers& pointers) {
+// Turns a loaded value into a dummy, and appends the buffer that the twin reads in its place.
+void add_source_of_value(exec::Launch& launch, std::size_t index) {
+  const KernelArgument given = launch.arguments[index];
+  if (!is_loaded(given))
+    return launch.arguments.push_back({KernelArgument::Kind::null_pointer, 0, 0});
+  launch.arguments[index] = {KernelArgument::Kind::bytes, given.size, launch.values.size()};
+  launch.values.resize(launch.values.size() + given.size);
+  launch.arguments.push_back({KernelArgument::Kind::buffer, 0, given.data});
+}
+
+bool add_offsets(State& state, Task& task, const Pointers& pointers, bool loads) {
   exec::Launch& launch = *task.launch();
   KernelRecord& kernel = launch.kernel();
-  const opencl::Signature& signature = kernel.kernel.signature();
+  const std::vector<opencl::Parameter>& parameters = kernel.kernel.signature().parameters;
   for (const Pointer& pointer : pointers) {
-    if (!keeps_alignment(signature, pointer)) return false;
+    if (!keeps_alignment(kernel.kernel.signature(), pointer)) return false;
   }
-  std::call_once(kernel.program.offset_kernels_built, build_offset_kernels, std::ref(state),
-                 std::ref(kernel.program));
-  if (!kernel.with_offsets) return false;
+  if (kernel.takes_offsets) {
+    launch.arguments.resize(parameters.size() -
+                            std::ranges::count_if(parameters, &opencl::Parameter::takes_buffer));
+  } else {
+    const std::shared_ptr<KernelRecord>& twin = twin_of(state, kernel, loads);
+    if (!twin) return false;
+    launch.handle = &twin;
+  }
 
-  for (std::size_t index = 0; index < signature.parameters.size(); ++index) {
-    if (!signature.parameters[index].takes_buffer()) continue;
+  for (std::size_t index = 0, count = launch.arguments.size(); index < count; ++index) {
+    if (loads && parameters[index].kind == opencl::Parameter::Kind::value) {
+      add_source_of_value(launch, index);
+    } else if (!parameters[index].takes_buffer()) {
+      continue;
+    }
     const auto pointer = std::ranges::find(pointers, index, &Pointer::argument);
     const cl_ulong offset =
         pointer == pointers.end() ? 0 : pointer->view.begin - pointer->window.begin;
     launch.arguments.push_back({KernelArgument::Kind::word, sizeof offset, offset});
   }
-  launch.handle = &kernel.with_offsets;
   return true;
 }
 
-void submit_through_copies(State& state, Task& task, const Pointers& pointers) {
+// The host task does nothing, but the launch is held until it has run.
+void fetch_value(Batch& batch, Task& task, KernelArgument& argument) {
+  const Use source = task.uses[argument.data];
+  const std::string& name = source.buffer->layout.name;
+  const auto value =
+      exec::Region::of(*batch.temporary("copy of " + name, argument.size, exec::Place::host));
+  batch.copy("download " + name, exec::Region::of(*source.buffer, source.bytes), value);
+  add_uses(batch.add(exec::host_task("receive " + name, [](exec::Uses /*uses*/) {})), value,
+           AccessMode::read_write);
+  argument = {KernelArgument::Kind::host_value, argument.size, task.uses.size()};
+  add_uses(task, value, AccessMode::read);
+}
+
+}  // namespace
+
+const std::shared_ptr<KernelRecord>& twin_of(State& state, KernelRecord& kernel, bool loads) {
+  const auto twin = loads ? opencl::Twin::offsets_and_loads : opencl::Twin::offsets;
+  const auto which = static_cast<std::size_t>(twin);
+  std::call_once(kernel.program.twins_built[which], build_twins, std::ref(state),
+                 std::ref(kernel.program), twin);
+  return kernel.twins[which];
+}
+
+bool fit_arguments(State& state, Task& task) {
+  const Pointers pointers = find_pointers(state.device, task);
+  const bool loads = std::ranges::any_of(task.launch()->arguments, is_loaded);
+  const bool needs_offsets = std::ranges::any_of(
+      pointers, [](const Pointer& pointer) { return pointer.view.begin != pointer.window.begin; });
+  if ((needs_offsets || loads) && !add_offsets(state, task, pointers, loads)) return false;
+  for (const Pointer& pointer : pointers) task.uses[pointer.use].window = pointer.window;
+  return true;
+}
+
+void add_through_copies(Batch& batch, Task&& task) {
+  const State& state = batch.state();
+  for (KernelArgument& argument : task.launch()->arguments) {
+    if (!is_loaded(argument)) continue;
+    task.uses[argument.data].window = {};
+    fetch_value(batch, task, argument);
+  }
+  const Pointers pointers = find_pointers(state.device, task);
   std::vector<std::size_t> routed;
   std::vector<std::size_t> arguments;
   for (const Pointer& pointer : pointers) {
@@ -134,22 +194,7 @@ void submit_through_copies(State& state, Task& task, const Pointers& pointers) {
     Use& use = task.uses[pointer.use];
     use.window = window_over(state.device, *use.buffer, pointer.view);
   }
-  Batch batch(state);
   batch.add_with_detour(std::move(task), routed, exec::Place::device);
-  batch.submit();
-}
-
-}  // namespace
-
-void submit_with_slices(State& state, Task& task) {
-  const Pointers pointers = find_pointers(state.device, task);
-  const bool needs_offsets = std::ranges::any_of(
-      pointers, [](const Pointer& pointer) { return pointer.view.begin != pointer.window.begin; });
-  if (needs_offsets && !add_offsets(state, task, pointers)) {
-    return submit_through_copies(state, task, pointers);
-  }
-  for (const Pointer& pointer : pointers) task.uses[pointer.use].window = pointer.window;
-  state.executor.submit(task);
 }
 
 }  // namespace clweave::api

@@ -4,12 +4,17 @@
 
 #include <fstream>
 #include <memory>
+#include <mutex>
 
 #include "runtime/api/settings.h"
 #include "runtime/exec/executor.h"
 #include "runtime/opencl/build_cache.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/image.h"
+
+namespace clweave::replay {
+class Fuser;
+}
 
 namespace clweave::api {
 
@@ -28,6 +33,9 @@ struct State {
   /// Borrowed uploads are staged one by one, so that the first can travel while the next is copied.
   std::shared_ptr<exec::BufferRecord> staging_order =
       executor.create_buffer({"staging order", 1, exec::Place::none});
+  /// Made for the first recording.
+  std::shared_ptr<replay::Fuser> fuser;
+  std::once_flag fuser_made;
 };
 
 }  // namespace clweave::api

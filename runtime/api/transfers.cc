@@ -1,4 +1,6 @@
 // Uploads, downloads, fills and copies.
+#include "runtime/api/transfers.h"
+
 #include <clweave/runtime.h>
 
 #include <algorithm>
@@ -6,7 +8,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/api/batch.h"
 #include "runtime/api/callbacks.h"
 #include "runtime/api/regions.h"
 #include "runtime/memory/parallel_copy.h"
@@ -68,43 +69,56 @@ std::span<const std::byte> shortest_pattern(std::span<const std::byte> value) {
 
 }  // namespace
 
-void Runtime::submit_upload(const View& view, Bytes data, std::size_t element_size) {
-  const Region to = transfer_region(*state_, "upload", view, data.size(), element_size);
+void api::add_upload(Batch& batch, const detail::BufferView& view, std::span<const std::byte> data,
+                     std::size_t element_size) {
+  const Region to = transfer_region(batch.state(), "upload", view, data.size(), element_size);
   if (to.empty()) return;
-  Batch batch(*state_);
   const Region staging = staging_for(batch, to);
-  memory::parallel_copy(state_->executor.stage(*staging.buffer), data.data(), data.size());
+  memory::parallel_copy(batch.state().executor.stage(*staging.buffer), data.data(), data.size());
+  batch.copy("upload " + name_of(to), staging, to);
+}
+
+void Runtime::submit_upload(const View& view, Bytes data, std::size_t element_size) {
+  Batch batch(*state_);
+  add_upload(batch, view, data, element_size);
+  if (batch.tasks().empty()) return;
+  const auto& uses = batch.tasks().front().uses;
   if (state_->device.shares_host_memory && view.is_plain &&
       data.size() >= memory::kLargeCopyBytes &&
-      state_->executor.upload_in_place(*staging.buffer, *to.buffer)) {
+      state_->executor.upload_in_place(*uses[0].buffer, *uses[1].buffer)) {
     return;
   }
-  batch.copy("upload " + name_of(to), staging, to);
   batch.submit();
+}
+
+std::shared_ptr<exec::Outcome> api::add_borrowed_upload(Batch& batch,
+                                                        const detail::BufferView& view,
+                                                        std::span<const std::byte> data,
+                                                        std::size_t element_size) {
+  const State& state = batch.state();
+  const Region to = transfer_region(state, "upload_borrowed", view, data.size(), element_size);
+  if (data.size() < memory::kLargeCopyBytes) {
+    add_upload(batch, view, data, element_size);
+    return finished_outcome(state);
+  }
+  if (needs_no_staging(state, to)) {
+    const Region from = batch.borrow("data for " + name_of(to), data);
+    return batch.watch(batch.copy("upload " + name_of(to), from, to));
+  }
+  const Region staging = staging_for(batch, to);
+  exec::Task& task = batch.add(exec::host_task("stage " + name_of(to), [data](exec::Uses uses) {
+    memory::parallel_copy(uses[0].host(), data.data(), data.size());
+  }));
+  add_uses(task, staging, AccessMode::overwrite);
+  add_uses(task, Region::of(*state.staging_order), AccessMode::write);
+  batch.copy("upload " + name_of(to), staging, to);
+  return batch.watch(task);
 }
 
 Future<void> Runtime::submit_borrowed_upload(const View& view, Bytes data,
                                              std::size_t element_size) {
-  const Region to = transfer_region(*state_, "upload_borrowed", view, data.size(), element_size);
-  if (data.size() < memory::kLargeCopyBytes) {
-    submit_upload(view, data, element_size);
-    return Future<void>(api::finished_outcome(*state_));
-  }
   Batch batch(*state_);
-  Outcome outcome;
-  if (needs_no_staging(*state_, to)) {
-    const Region from = batch.borrow("data for " + name_of(to), data);
-    outcome = batch.watch(batch.copy("upload " + name_of(to), from, to));
-  } else {
-    const Region staging = staging_for(batch, to);
-    exec::Task& stage = batch.add(exec::host_task("stage " + name_of(to), [data](exec::Uses uses) {
-      memory::parallel_copy(uses[0].host(), data.data(), data.size());
-    }));
-    add_uses(stage, staging, AccessMode::overwrite);
-    add_uses(stage, Region::of(*state_->staging_order), AccessMode::write);
-    outcome = batch.watch(stage);
-    batch.copy("upload " + name_of(to), staging, to);
-  }
+  Outcome outcome = add_borrowed_upload(batch, view, data, element_size);
   batch.submit();
   return Future<void>(std::move(outcome));
 }
@@ -117,16 +131,18 @@ Runtime::Outcome Runtime::submit_download(const View& view, std::function<void(B
     return download_small(state, from, std::move(receive));
   }
   const std::string name = "receive " + name_of(from);
+  Batch batch(state);
   if (needs_no_staging(state, from)) {
     detail::Callback callback{
         {{&view, AccessMode::read}},
         [receive = std::move(receive)](cl_command_queue /*queue*/, auto granted) {
           receive({static_cast<const std::byte*>(granted[0].pointer), granted[0].bytes});
         }};
-    return submit_on_host(state, name, callback);
+    auto outcome = add_host(batch, name, callback);
+    batch.submit();
+    return outcome;
   }
   // Unlike a host task, this frees the buffer as soon as its bytes have left the device.
-  Batch batch(state);
   const Region staging = staging_for(batch, from);
   batch.copy("download " + name_of(from), from, staging);
   exec::Task& task =
@@ -155,38 +171,34 @@ Future<void> Runtime::submit_borrowed_download(const View& view, std::span<std::
   return Future<void>(std::move(outcome));
 }
 
-void Runtime::submit_fill(const View& view, Bytes value) {
-  const Region to = api::region_of(view, state_->executor.id(), "fill");
+void api::add_fill(Batch& batch, const detail::BufferView& view, std::span<const std::byte> value) {
+  const State& state = batch.state();
+  const Region to = region_of(view, state.executor.id(), "fill");
   if (to.empty()) return;
-  const Bytes pattern = shortest_pattern(value);
+  const auto pattern = shortest_pattern(value);
   const bool driver_takes_it = std::has_single_bit(pattern.size()) &&
                                pattern.size() <= kWidestPattern && to.begin % pattern.size() == 0;
   const std::string name = "fill " + name_of(to);
-  Batch batch(*state_);
   if (to.is_on_host() || (driver_takes_it && to.buffer->layout.place == Place::device)) {
-    batch.add(fill_task(state_->device, name, to, pattern));
+    batch.add(fill_task(state.device, name, to, pattern));
   } else {
     // An image is filled by way of a buffer, as the driver would take a colour and not a pixel.
     const Region staging = staging_for(batch, to, driver_takes_it ? Place::device : Place::host);
-    batch.add(fill_task(state_->device, name, staging, pattern));
+    batch.add(fill_task(state.device, name, staging, pattern));
     batch.copy("copy to " + name_of(to), staging, to);
   }
-  batch.submit();
 }
 
-void Runtime::submit_copy(const detail::PartView& source, const detail::PartView& target,
-                          std::size_t element_size) {
+void api::add_copy(Batch& batch, const detail::PartView& source, const detail::PartView& target,
+                   std::size_t element_size) {
+  const State& state = batch.state();
   const auto region = [&](const detail::PartView& part) {
-    return api::region_within(api::region_of(part.view, state_->executor.id(), "copy"), part.rect,
-                              element_size, "copy");
+    return region_within(region_of(part.view, state.executor.id(), "copy"), part.rect, element_size,
+                         "copy");
   };
   const Region from = region(source);
   const Region to = region(target);
-  if (source.rect.width != target.rect.width || source.rect.rows != target.rect.rows) {
-    api::misuse("copy: expected equal sizes, got ", source.rect.rows, " x ", source.rect.width,
-                " elements of \"", name_of(from), "\" and ", target.rect.rows, " x ",
-                target.rect.width, " of \"", name_of(to), '"');
-  }
+  check_equal_sizes(source.rect, name_of(from), target.rect, name_of(to));
   if (from.empty()) return;
 
   const exec::Layout& a = from.buffer->layout;
@@ -194,14 +206,13 @@ void Runtime::submit_copy(const detail::PartView& source, const detail::PartView
   // The driver copies neither between unlike images, nor within one buffer unless that is a single
   // row and its ends have memory objects apart.
   const auto footprint = [&](const Region& end) {
-    return window_over(state_->device, *end.buffer, end.bounds()).hull(end.bounds());
+    return window_over(state.device, *end.buffer, end.bounds()).hull(end.bounds());
   };
   const bool needs_detour =
       from.buffer == to.buffer
           ? from.rows != 1 || footprint(from).overlaps(footprint(to))
           : a.place == Place::image && b.place == Place::image && a.image != b.image;
   const std::string name = "copy " + name_of(from) + " to " + name_of(to);
-  Batch batch(*state_);
   if (needs_detour) {
     const Region between =
         staging_for(batch, from, from.is_on_host() ? Place::host : Place::device);
@@ -210,6 +221,18 @@ void Runtime::submit_copy(const detail::PartView& source, const detail::PartView
   } else {
     batch.copy(name, from, to);
   }
+}
+
+void Runtime::submit_fill(const View& view, Bytes value) {
+  Batch batch(*state_);
+  add_fill(batch, view, value);
+  batch.submit();
+}
+
+void Runtime::submit_copy(const detail::PartView& source, const detail::PartView& target,
+                          std::size_t element_size) {
+  Batch batch(*state_);
+  add_copy(batch, source, target, element_size);
   batch.submit();
 }
 

@@ -9,11 +9,14 @@ void zero_new_buffers(const Task& task, Turn& turn) {
   }
 }
 
-void set_rare_argument(const Launch& launch, cl_uint index, const opencl::Memory& placeholder) {
+void set_rare_argument(const Task& task, cl_uint index, const opencl::Memory& placeholder) {
+  const Launch& launch = *task.launch();
   opencl::Kernel& kernel = launch.kernel().kernel;
   const KernelArgument& argument = launch.arguments[index];
   if (argument.kind == KernelArgument::Kind::bytes) {
     kernel.set_bytes(index, {&launch.values[argument.data], argument.size});
+  } else if (argument.kind == KernelArgument::Kind::host_value) {
+    kernel.set_bytes(index, {task.uses[argument.data].host(), argument.size});
   } else if (argument.kind == KernelArgument::Kind::local) {
     kernel.set_local(index, argument.data);
   } else if (argument.kind == KernelArgument::Kind::placeholder) {

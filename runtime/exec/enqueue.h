@@ -9,7 +9,7 @@
 namespace clweave::exec {
 
 [[gnu::cold]] void zero_new_buffers(const Task& task, Turn& turn);
-[[gnu::cold]] void set_rare_argument(const Launch& launch, cl_uint index,
+[[gnu::cold]] void set_rare_argument(const Task& task, cl_uint index,
                                      const opencl::Memory& placeholder);
 void enqueue_command(const Task& task, Turn& turn);
 
@@ -24,7 +24,7 @@ inline void enqueue_launch(const Task& task, const Launch& launch,
     } else if (argument.kind == KernelArgument::Kind::word) {
       kernel.set_word(index, argument.data, argument.size);
     } else {
-      set_rare_argument(launch, index, placeholder);
+      set_rare_argument(task, index, placeholder);
     }
     ++index;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 #include <utility>
 
 namespace clweave::exec {
@@ -160,12 +161,14 @@ void EventPool::deliver_batch() {
     Watch& watch = record.watch;
     if (watch.is_urgent) remove_waiter();
     for (const auto& callback : watch.on_finished) callback(first_of(record.cause, current_fault));
+    const auto times =
+        watch.sample.kernel || watch.timing ? opencl::times_of(record.event()) : std::nullopt;
+    if (!times) continue;
+    if (watch.timing) std::tie(watch.timing->start, watch.timing->end) = *times;
     if (!watch.sample.kernel) continue;
-    if (const auto duration = opencl::duration_of(record.event())) {
-      watch.sample.duration = *duration;
-      const std::scoped_lock adding(mutex_);
-      samples_.push_back(std::move(watch.sample));
-    }
+    watch.sample.duration = times->second - times->first;
+    const std::scoped_lock adding(mutex_);
+    samples_.push_back(std::move(watch.sample));
   }
 
   const std::scoped_lock lock(mutex_);

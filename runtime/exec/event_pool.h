@@ -28,6 +28,13 @@ struct Sample {
   plan::Duration duration{};
 };
 
+/// When a task ran, by the device's clock. It is settled once the executor has let go of it, and
+/// still zero then if the task was not timed after all.
+struct Timing {
+  std::atomic<plan::Duration> start{};
+  std::atomic<plan::Duration> end{};
+};
+
 /// What the host wants from an event.
 struct Watch {
   using Callback = std::function<void(const Cause&)>;
@@ -39,6 +46,7 @@ struct Watch {
   /// A host task waits for it.
   bool is_urgent = false;
   Sample sample;
+  std::shared_ptr<Timing> timing;
   /// As `plan::Lane` has it.
   unsigned light_run = 0;
 };

@@ -41,7 +41,10 @@ void Executor::submit(std::deque<Task>& tasks) {
 void Executor::admit_command(Task& task) { admit(task); }
 
 plan::Stamp Executor::issue_held(HeldTask& held) {
-  return issue(held.task, held.number, held.demand);
+  timing_ = std::move(held.timing);
+  const plan::Stamp stamp = issue(held.task, held.number, held.demand);
+  timing_ = nullptr;
+  return stamp;
 }
 
 void Executor::begin_call(Lock& lock) {
@@ -60,23 +63,39 @@ void Executor::end_call() {
 }
 
 void Executor::admit(Task& task) {
+  find_place(task);
+  if (must_hold(task)) return hold(task);
+  issue_now(task);
+}
+
+void Executor::find_place(Task& task) {
   find_contents(task);
-  const std::uint64_t number = ++task_count_;
-  if (history_.wants(number)) add_to_history(task);
+  number_and_find_dependencies(task);
+}
+
+void Executor::number_and_find_dependencies(const Task& task) {
+  if (history_.wants(++task_count_)) add_to_history(task);
   find_dependencies(task);
-  if (task.needs_binding || held_.size() != 0) [[unlikely]] {
-    // In program order, everything follows whatever is held.
-    if (is_serial_ && held_.size() != 0) held_.follow(held_.latest(), demand_, blockers_);
-    if (blockers_.empty()) follow_windows(task, number, demand_);
-    Command* command = task.command();
-    // The owner's queue may be waiting for a held task, so no lane may wait for that queue.
-    if (command != nullptr && command->foreign() != nullptr && held_.size() != 0) {
-      command->kind = Command::Kind::host;
-    }
-    if (!blockers_.empty() || (command != nullptr && command->needs_worker())) return hold(task);
+}
+
+bool Executor::must_hold(Task& task) {
+  if (!task.needs_binding && held_.size() == 0) [[likely]]
+    return false;
+  // In program order, everything follows whatever is held.
+  if (is_serial_) held_.follow(latest_held_, demand_, blockers_);
+  if (blockers_.empty()) follow_windows(task, task_count_, demand_);
+  Command* command = task.command();
+  // The owner's queue may be waiting for a held task, so no lane may wait for that queue.
+  if (command != nullptr && command->foreign() != nullptr && held_.size() != 0) {
+    command->kind = Command::Kind::host;
   }
-  const plan::Stamp stamp = issue(task, number, demand_);
-  if (stamp.sequence != 0) record_accesses(task, {number, stamp});
+  return !blockers_.empty() || (command != nullptr && command->needs_worker());
+}
+
+[[gnu::flatten]] plan::Stamp Executor::issue_now(Task& task) {
+  const plan::Stamp stamp = issue(task, task_count_, demand_);
+  if (stamp.sequence != 0) record_accesses(task, {task_count_, stamp});
+  return stamp;
 }
 
 void Executor::find_contents(Task& task) {

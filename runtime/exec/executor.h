@@ -46,6 +46,9 @@ class Executor {
   [[nodiscard]] std::shared_ptr<BufferRecord> create_temporary(const Layout& layout) const {
     return registry_.create_temporary(layout);
   }
+  [[nodiscard]] std::shared_ptr<BufferRecord> create_scratch(const Layout& layout) const {
+    return registry_.create_scratch(layout);
+  }
   std::shared_ptr<BufferRecord> adopt(const Layout& layout, opencl::Memory memory);
   /// Moves a buffer into memory of exactly its size that is never pooled, and returns that.
   cl_mem export_memory(const std::shared_ptr<BufferRecord>& buffer);
@@ -71,6 +74,7 @@ class Executor {
   std::pair<inspect::History, std::uint64_t> copy_history();
 
  private:
+  friend class Series;
   using Lock = std::unique_lock<std::mutex>;
   using Node = inspect::History::Node;
 
@@ -84,6 +88,10 @@ class Executor {
     if (lanes_.has_fault()) accept_fault();
   }
   void admit(Task& task);
+  void find_place(Task& task);
+  void number_and_find_dependencies(const Task& task);
+  bool must_hold(Task& task);
+  plan::Stamp issue_now(Task& task);
   void find_contents(Task& task);
   void find_dependencies(const Task& task);
   /// Returns the task's stamp, with sequence 0 if it reached no lane.
@@ -110,18 +118,28 @@ class Executor {
   [[gnu::cold]] void accept_fault();
 
   // executor_held.cc: tasks that wait on the host.
+  void hold(Task& task, Round unfused);
   void hold(Task& task);
   void release_ready();
   void release(HeldTask& held);
   void start_when_inputs_arrive(HeldTask& held);
+  void start_after_events(HeldTask& held);
   void count_down(HeldTask& held);
   void run_on_worker(HeldTask& held);
   SideQueue* open_native_queue(HeldTask& held);
   void complete(HeldTask& held, SideQueue* native_queue, const Cause& cause);
+  void end_job();
   [[gnu::cold]] void wait_for_backlog(Lock& lock);
+
+  // executor_nests.cc: held tasks that submit others.
+  void open_nest(HeldTask& held);
+  void run_round(HeldTask& held);
+  void follow_inner_tasks(HeldTask& held);
+  void close_nest(HeldTask& held);
 
   // executor_upkeep.cc: memory, and the time between tasks.
   [[gnu::cold]] void do_chores();
+  void keep_up_within_call();
   RetireThread::Device tidy_up(RetireThread::Clock::duration quiet);
   [[nodiscard]] bool is_idle(const Contents& contents) const;
 
@@ -144,7 +162,9 @@ class Executor {
   // Of the task at hand; members to keep their memory.
   plan::Demand demand_;
   HeldTasks::Blockers blockers_;
+  std::shared_ptr<Timing> timing_;
   std::uint64_t task_count_ = 0;
+  std::uint64_t latest_held_ = 0;
   std::uint64_t last_task_from_worker_ = 0;
   std::uint64_t launch_count_ = 0;
   /// Until something has failed, no byte is spoiled and tasks need not ask.

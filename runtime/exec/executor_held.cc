@@ -21,8 +21,13 @@ void zero_on_host(const Task& task) {
 
 }  // namespace
 
-void Executor::hold(Task& task) {
+void Executor::hold(Task& task) { hold(task, nullptr); }
+
+void Executor::hold(Task& task, Round unfused) {
   HeldTask& held = held_.hold(task, task_count_, demand_);
+  held.timing = std::move(timing_);
+  held.unfused = std::move(unfused);
+  latest_held_ = held.number;
   record_accesses(held.task, TaskId::held(held.number));
   if (Workers::is_serving(id_)) last_task_from_worker_ = held.number;
   held_.block(held, blockers_);
@@ -36,9 +41,15 @@ void Executor::release_ready() {
 
 // Every task that this one follows has been issued, or has run on the host.
 void Executor::release(HeldTask& held) {
+  if (held.nest) return held.nest->awaited ? start_after_events(held) : close_nest(held);
   follow_windows(held.task, held.number, held.demand);
   if (!blockers_.empty()) return held_.block(held, std::exchange(blockers_, {}));
 
+  if (held.unfused && cause_of_inputs(held.task)) {
+    held.task.operation = Command{
+        .name = held.task.name(), .kind = Command::Kind::host, .round = std::move(held.unfused)};
+    for (Use& use : held.task.uses) use.ignores_spoilage = true;
+  }
   const Command* command = held.task.command();
   if (command != nullptr && command->needs_worker()) return start_when_inputs_arrive(held);
   if (held.cause) drop(held.task, held.cause);
@@ -65,7 +76,11 @@ void Executor::start_when_inputs_arrive(HeldTask& held) {
       held.doom(refuse(held.task, error));
     }
   }
+  start_after_events(held);
+}
 
+void Executor::start_after_events(HeldTask& held) {
+  const Command& command = *held.task.command();
   held.events_awaited = 1;
   // A native task only enqueues, so its queue can do the waiting.
   if (!held.cause && command.kind == Command::Kind::host) {
@@ -95,6 +110,7 @@ void Executor::count_down(HeldTask& held) {
 
 void Executor::run_on_worker(HeldTask& held) {
   Command& command = *held.task.command();
+  if (command.round) return run_round(held);
   const bool runs = !held.event_fault && !held.is_claimed.exchange(true);
   SideQueue* native_queue = nullptr;
   Cause cause;
@@ -117,6 +133,10 @@ void Executor::run_on_worker(HeldTask& held) {
   if (cause) failures_.add(cause);
   if (native_queue != nullptr) cause = first_of(cause, held.late_fault);
   complete(held, native_queue, runs ? cause : first_of(held.cause, held.event_fault));
+  end_job();
+}
+
+void Executor::end_job() {
   release_ready();
   end_call();
   if (!held_.holds_up_to(first_awaited_)) {

@@ -1,6 +1,5 @@
 // The steps that only some tasks take on their way to a lane.
 #include <algorithm>
-#include <bitset>
 
 #include "runtime/exec/binding.h"
 #include "runtime/exec/commands.h"
@@ -104,7 +103,7 @@ void Executor::record_windows(const Task& task, TaskId id) {
 // A writer need follow only the last unfinished reader on each lane.
 void Executor::prune(std::vector<TaskId>& readers) const {
   const plan::Planner& planner = lanes_.planner();
-  std::bitset<Lanes::kMostLanes> has_later_reader;
+  plan::LaneSet has_later_reader;
   const auto is_obsolete = [&](const TaskId& reader) {
     if (history_.may_draw(reader.number, task_count_)) return false;
     if (reader.was_held()) {
@@ -120,6 +119,7 @@ void Executor::prune(std::vector<TaskId>& readers) const {
 
 void Executor::end_watched(Task& task, const plan::Step& step) {
   Watch watch;
+  watch.timing = timing_;
   if (const Launch* launch = task.launch()) {
     launch->kernel().costs.expect_sample(launch->magnitude);
     watch.sample = {*launch->handle, launch->magnitude};

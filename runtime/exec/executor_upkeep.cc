@@ -32,7 +32,7 @@ Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_lat
       workers_(id_, device.quirks.waits_asleep ? nullptr : lanes_.events()),
       retire_thread_(lanes_.events(), device.quirks, burst_,
                      [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
-  demand_.dependencies.reserve(Lanes::kMostLanes);
+  demand_.dependencies.reserve(plan::kMostLanes);
 }
 
 Executor::~Executor() { finish(); }
@@ -142,6 +142,16 @@ void Executor::do_chores() {
   if (device_.quirks.starts_unflushed) return;
   const std::scoped_lock lock(mutex_);
   lanes_.flush();
+}
+
+// As between two calls, for one that submits many tasks.
+void Executor::keep_up_within_call() {
+  if (burst_.are_chores_due.load(std::memory_order_relaxed)) {
+    burst_.are_chores_due = false;
+    if (device_.quirks.calls_collide) lanes_.events()->retire();
+    if (!device_.quirks.starts_unflushed) lanes_.flush();
+  }
+  lanes_.catch_up();
 }
 
 // During a burst the submitter holds the lock nearly all the time, and queueing for it would slow

@@ -25,10 +25,7 @@ HeldTask::HeldTask(Task& borrowed, std::uint64_t number, plan::Demand demand)
     kernel = *launch->handle;
     launch->handle = &kernel;
   }
-  for (Use& use : task.uses) {
-    contents.push_back(use.contents->shared_from_this());
-    use.buffer = nullptr;
-  }
+  for (const Use& use : task.uses) contents.push_back(use.contents->shared_from_this());
 }
 
 void HeldTasks::follow(std::uint64_t number, plan::Demand& demand, Blockers& blockers) {
@@ -83,7 +80,10 @@ void HeldTasks::doom_all(const Cause& cause, Command::Survives what) {
   for (auto& [number, held] : tasks_) {
     const Command* command = held.task.command();
     if (command == nullptr || command->survives < what) held.doom(cause);
-    if (what == Command::Survives::anything) held.late_fault = first_of(held.late_fault, cause);
+    const bool has_rounds_left = held.nest && command->outcome;
+    if (what == Command::Survives::anything || has_rounds_left) {
+      held.late_fault = first_of(held.late_fault, cause);
+    }
   }
 }
 

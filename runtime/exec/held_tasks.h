@@ -11,7 +11,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/exec/event_pool.h"
 #include "runtime/exec/failure.h"
+#include "runtime/exec/nest.h"
 #include "runtime/exec/task.h"
 #include "runtime/plan/demand.h"
 #include "runtime/plan/planner.h"
@@ -37,8 +39,13 @@ struct HeldTask {
   std::size_t blockers = 0;
   std::vector<HeldTask*> dependants;
   Cause cause;
-  /// A failure on the device after the task had started.
+  /// A failure on the device after the task had started, or the cancelling of a loop.
   Cause late_fault;
+  std::shared_ptr<Timing> timing;
+  /// What a fused launch turns into if any of its inputs is spoiled.
+  Round unfused;
+  /// From the first round on.
+  std::unique_ptr<Nest> nest;
 
   // For the threads that have no lock.
   std::atomic<bool> is_claimed = false;  // By the worker that starts it, or by `doom`.
@@ -73,7 +80,6 @@ class HeldTasks {
   [[nodiscard]] bool holds_up_to(std::uint64_t number) const {
     return !tasks_.empty() && tasks_.begin()->first <= number;
   }
-  [[nodiscard]] std::uint64_t latest() const { return tasks_.rbegin()->first; }
 
  private:
   std::map<std::uint64_t, HeldTask> tasks_;

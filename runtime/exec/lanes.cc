@@ -15,7 +15,7 @@ constexpr std::chrono::microseconds kNapWhenFull(400);
 
 plan::LaneLimits limits_for(const opencl::Device& device, Mapping mapping) {
   if (mapping == Mapping::serial) return {1, 0};
-  if (mapping == Mapping::out_of_order_queue) return {Lanes::kMostLanes, 0};  // No queue each.
+  if (mapping == Mapping::out_of_order_queue) return {plan::kMostLanes, 0};  // No queue each.
   // One-group kernels fill a device at one for each compute unit. An H100 runs 128 at once.
   return {std::clamp<std::size_t>(device.compute_units, 32, 128), 8};
 }
@@ -47,15 +47,17 @@ void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind) {
   ++counters_.queues;
 }
 
-// A timed task must not queue behind one that it would not follow anyway.
-bool Lanes::find_timer(plan::LaneId lane) {
-  for (SideQueue& candidate : profiling_queues_) {
-    if (!planner_.precedes(candidate.last_task, lane)) continue;
-    open(candidate.queue, opencl::QueueKind::profiling);
-    timer_ = &candidate;
-    return true;
-  }
-  return false;
+// A timed task should not queue behind one that it would not follow anyway.
+bool Lanes::find_timer(plan::LaneId lane, bool insists) {
+  const auto free = std::ranges::find_if(profiling_queues_, [&](const SideQueue& candidate) {
+    return planner_.precedes(candidate.last_task, lane);
+  });
+  if (free == profiling_queues_.end() && !insists) return false;
+  timer_ = free != profiling_queues_.end()
+               ? &*free
+               : &profiling_queues_[timers_forced_++ % profiling_queues_.size()];
+  open(timer_->queue, opencl::QueueKind::profiling);
+  return true;
 }
 
 // Progress on any lane may make room, so there is no one event to wait for.
@@ -69,11 +71,11 @@ void Lanes::wait_for_room(plan::LaneId lane) {
   }
 }
 
-void Lanes::gather_waits(const plan::Step& step) {
+void Lanes::gather_waits(const plan::Step& step, bool is_timed) {
   for (const plan::Stamp tail : step.markers) add_marker(tail);
   for (const plan::Stamp wait : step.waits) {
     // Another queue may depend on an event only once that event's queue has been flushed.
-    if (in_order()) flush(queue_of(wait.lane));
+    if (in_order() || is_timed) flush(queue_of(wait.lane));
     turn_.wait_for(events_->find(wait));
   }
 }

@@ -31,8 +31,6 @@ struct SideQueue {
 /// Carries out the planner's steps on a device's queues. Needs the executor's lock.
 class Lanes {
  public:
-  static constexpr std::size_t kMostLanes = 256;
-
   /// The mapping is not `automatic`.
   Lanes(const opencl::Device& device, Mapping mapping);
 
@@ -42,7 +40,8 @@ class Lanes {
     if (!in_order()) demand.cost = std::max(demand.cost, plan::kLightBelow);
     const plan::LaneId lane = planner_.choose(demand);
     if (queue_of(lane).queue() == nullptr) open_lane(lane);
-    demand.is_timed = demand.is_timed && planner_.costs_matter() && find_timer(lane);
+    demand.is_timed = (demand.must_be_timed || (demand.is_timed && planner_.costs_matter())) &&
+                      find_timer(lane, demand.must_be_timed);
     if (is_fuller_than(4, lane)) wait_for_room(lane);
     return lane;
   }
@@ -51,7 +50,7 @@ class Lanes {
   const plan::Step& begin(plan::LaneId lane, const plan::Demand& demand) {
     const plan::Step& step = planner_.place(lane, demand);
     if (step.has_prelude) [[unlikely]]
-      gather_waits(step);
+      gather_waits(step, demand.is_timed);
     if (demand.is_timed) timer_->last_task = step.stamp;
     turn_.begin(demand.is_timed ? timer_->queue() : queue_of(lane).queue(), step.signals);
     return step;
@@ -116,13 +115,13 @@ class Lanes {
   LaneQueue& queue_of(plan::LaneId lane) { return queues_[in_order() ? lane : 0]; }
   [[gnu::cold]] void open_lane(plan::LaneId lane);
   void open(opencl::Queue& queue, opencl::QueueKind kind);
-  [[gnu::cold]] bool find_timer(plan::LaneId lane);
+  [[gnu::cold]] bool find_timer(plan::LaneId lane, bool insists);
   [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
     const plan::Lane& state = planner_.lane(lane);
     return planner_.unfinished() >= most_tasks_ / 4 * quarters ||
            state.tail.sequence - state.finished >= device_.quirks.queue_depth / 4 * quarters;
   }
-  void gather_waits(const plan::Step& step);
+  void gather_waits(const plan::Step& step, bool is_timed);
   [[gnu::cold]] void wait_for_room(plan::LaneId lane);
   opencl::Event flushed_marker(const opencl::Queue& queue);
   void add_marker(plan::Stamp tail);
@@ -142,6 +141,7 @@ class Lanes {
   // For the rare timed launch: events on such a queue cost NVIDIA four times as much.
   std::array<SideQueue, 8> profiling_queues_;
   std::deque<SideQueue> native_queues_;
+  std::size_t timers_forced_ = 0;
   SideQueue* timer_ = nullptr;  // For the task being issued.
   std::shared_ptr<EventPool> events_;
   EventPool::News news_;

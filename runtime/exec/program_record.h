@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -13,6 +14,10 @@
 #include "runtime/opencl/program.h"
 #include "runtime/plan/kernel_costs.h"
 
+namespace clweave::replay {
+struct ProgramCode;
+}
+
 namespace clweave::exec {
 
 struct ProgramRecord;
@@ -21,7 +26,7 @@ struct ProgramRecord;
 struct KernelRecord {
   KernelRecord(std::uint64_t runtime_id, opencl::Kernel& kernel, ProgramRecord& program)
       : runtime_id(runtime_id), kernel(std::move(kernel)), program(program) {
-    has_constant_parameter =
+    has_rare_buffers =
         std::ranges::count(this->kernel.signature().parameters, opencl::Parameter::Kind::constant,
                            &opencl::Parameter::kind) != 0;
   }
@@ -29,11 +34,14 @@ struct KernelRecord {
   std::uint64_t runtime_id;
   /// The last argument types that passed the signature check, which a loop need not repeat.
   std::atomic<const void*> checked_types = nullptr;
-  bool has_constant_parameter;
+  /// It takes `constant` buffers, or has been given one for a value, so buffers need more checks.
+  std::atomic<bool> has_rare_buffers;
+  /// It is generated, and ends in a parameter for each pointer's offset, as a twin does.
+  bool takes_offsets = false;
   opencl::Kernel kernel;
   ProgramRecord& program;
-  /// Its twin that takes offsets, once the program's have been built, if it has one.
-  std::shared_ptr<KernelRecord> with_offsets;
+  /// By `opencl::Twin`, once the program's have been built, if it has them.
+  std::array<std::shared_ptr<KernelRecord>, 2> twins;
   plan::KernelCosts costs = {};
 };
 
@@ -48,7 +56,10 @@ struct ProgramRecord {
   cl_device_id device;
   opencl::Program built;
   std::deque<KernelRecord> kernels;
-  std::once_flag offset_kernels_built;
+  std::array<std::once_flag, 2> twins_built;
+  /// What the first recording to ask has learnt from the source.
+  std::shared_ptr<const replay::ProgramCode> code;
+  std::once_flag code_read;
 };
 
 /// Null if there is none.

@@ -23,10 +23,15 @@ std::shared_ptr<BufferRecord> Registry::create(const Layout& layout) {
   return buffer;
 }
 
-std::shared_ptr<BufferRecord> Registry::create_temporary(const Layout& layout) const {
+std::shared_ptr<BufferRecord> Registry::create_scratch(const Layout& layout) const {
   auto buffer = std::make_shared<BufferRecord>(runtime_id_, layout);
   buffer->is_fixed = true;
   buffer->current->is_new = false;
+  return buffer;
+}
+
+std::shared_ptr<BufferRecord> Registry::create_temporary(const Layout& layout) const {
+  auto buffer = create_scratch(layout);
   if (layout.place != Place::none) count_as_staged(*buffer->current);
   return buffer;
 }

@@ -11,8 +11,8 @@
 
 namespace clweave::exec {
 
-/// Makes a runtime's buffer records, and finds them again. But for `create_temporary` and
-/// `is_over_staging_limit`, it needs the executor's lock.
+/// Makes a runtime's buffer records, and finds them again. But for the `const` ones that
+/// create and `is_over_staging_limit`, it needs the executor's lock.
 class Registry {
  public:
   explicit Registry(std::uint64_t runtime_id) : runtime_id_(runtime_id) {}
@@ -20,6 +20,9 @@ class Registry {
   std::shared_ptr<BufferRecord> create(const Layout& layout);
   /// For use within one call: written before it is read, and counted as staged while it lives.
   [[nodiscard]] std::shared_ptr<BufferRecord> create_temporary(const Layout& layout) const;
+
+  /// The same for one replay, which binds it no sooner than its first task can run.
+  [[nodiscard]] std::shared_ptr<BufferRecord> create_scratch(const Layout& layout) const;
 
   /// The record of a program's own memory, which is the same each time, so that hazards are too.
   std::shared_ptr<BufferRecord> adopt(const Layout& layout, opencl::Memory memory);

@@ -12,26 +12,42 @@ void spoil(Contents& contents, graph::ByteRange bytes, const Cause& cause) {
   contents.spoiled->update(bytes, [&](Cause& old) { old = first_of(old, cause); });
 }
 
+void make_good(Contents& contents, graph::ByteRange bytes) {
+  if (contents.spoiled) contents.spoiled->update(bytes, [](Cause& old) { old = nullptr; });
+}
+
 }  // namespace
+
+Cause cause_of(const Contents& contents, graph::ByteRange bytes) {
+  Cause first;
+  if (!contents.spoiled) return first;
+  contents.spoiled->for_each(
+      bytes, [&](graph::ByteRange /*run*/, const Cause& cause) { first = first_of(first, cause); });
+  return first;
+}
 
 Cause cause_of_inputs(const Task& task) {
   Cause first;
   for (const Use& use : task.uses) {
-    if (!use.contents->spoiled || !reads(use.mode) || use.ignores_spoilage) continue;
-    use.contents->spoiled->for_each(use.bytes, [&](graph::ByteRange /*run*/, const Cause& cause) {
-      first = first_of(first, cause);
-    });
+    if (!reads(use.mode) || use.ignores_spoilage) continue;
+    first = first_of(first, cause_of(*use.contents, use.bytes));
   }
   return first;
 }
 
 void mark_outputs(const Task& task, const Cause& cause) {
   for (const Use& use : task.uses) {
-    if (use.mode == AccessMode::overwrite && use.contents->spoiled) {
-      use.contents->spoiled->update(use.bytes, [](Cause& old) { old = nullptr; });
-    }
+    if (use.mode == AccessMode::overwrite) make_good(*use.contents, use.bytes);
     if (cause && writes(use.mode)) spoil(*use.contents, use.bytes, cause);
   }
+}
+
+void copy_spoilage(const Contents& from, Contents& to, graph::ByteRange bytes) {
+  make_good(to, bytes);
+  if (!from.spoiled) return;
+  from.spoiled->for_each(bytes, [&](graph::ByteRange run, const Cause& cause) {
+    if (cause) spoil(to, run, cause);
+  });
 }
 
 void spread_fault(const EventPool::Fault& fault, const HeldTasks& held, Contents& contents) {

@@ -9,11 +9,17 @@
 
 namespace clweave::exec {
 
-/// The first cause among the bytes that the task reads, or null.
+/// The first cause among these bytes, or null.
+Cause cause_of(const Contents& contents, graph::ByteRange bytes);
+
+/// The same among the bytes that the task reads, or null.
 Cause cause_of_inputs(const Task& task);
 
 /// Records how the task ended. Success makes the bytes that it overwrites good.
 void mark_outputs(const Task& task, const Cause& cause);
+
+/// Makes these bytes of `to` exactly as spoiled as those of `from`.
+void copy_spoilage(const Contents& from, Contents& to, graph::ByteRange bytes);
 
 /// Spoils whatever was last written by an issued task that the fault may have reached.
 void spread_fault(const EventPool::Fault& fault, const HeldTasks& held, Contents& contents);

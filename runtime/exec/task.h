@@ -24,7 +24,7 @@ namespace clweave::exec {
 
 /// One declared access. Never empty, and never `unused`.
 struct Use {
-  /// Valid during the call. A held task has only the contents.
+  /// Valid during the call, or as long as a `Round` keeps it. A held task owns only the contents.
   BufferRecord* buffer;
   graph::ByteRange bytes;
   AccessMode mode;
@@ -49,10 +49,12 @@ using Uses = std::span<const Use>;
 /// A checked and converted kernel argument.
 struct KernelArgument {
   enum class Kind : std::uint8_t {
-    word,         // `data` holds the value's `size` bytes.
-    bytes,        // The value starts at `data` in Launch::values.
-    buffer,       // `data` is an index into Task::uses.
-    placeholder,  // A pointer that is not null and is never followed.
+    word,          // `data` holds the value's `size` bytes.
+    bytes,         // The value starts at `data` in Launch::values.
+    buffer,        // `data` is an index into Task::uses.
+    loaded_value,  // The same, for a by-value parameter. It becomes one of the others.
+    host_value,    // The value is what the use at `data` has on the host when the task is issued.
+    placeholder,   // A pointer that is not null and is never followed.
     null_pointer,
     local,  // `data` is the number of bytes.
   };
@@ -77,6 +79,12 @@ struct Launch {
   boost::container::small_vector<std::byte, 256> values;
 };
 
+class Nest;
+
+/// Submits tasks into a nest, on a worker. Returns a buffer on the host that must be written before
+/// it is called again, or null at the end. It keeps the records of its task's buffers alive.
+using Round = std::function<std::shared_ptr<BufferRecord>(Nest&)>;
+
 /// Any task but a launch. commands.h makes them.
 struct Command {
   enum class Kind : std::uint8_t { device, transfer, host, native };
@@ -91,6 +99,8 @@ struct Command {
   std::function<void(Uses, const opencl::Enqueue&)> enqueue = nullptr;
   /// For one on a worker. A host task gets no queue.
   std::function<void(Uses, cl_command_queue)> call = nullptr;
+  /// For a host task that submits others, in place of `call`.
+  Round round = nullptr;
   /// A program's own event, which the task follows.
   opencl::Event foreign = {};
   /// It puts bytes where the host will read them.

@@ -2,6 +2,6 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "graph",
-    used_by = ["api", "exec", "inspect"],
+    used_by = ["replay", "plan", "api", "exec", "inspect"],
     deps = ["//include:vocabulary"],
 )

@@ -2,6 +2,6 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "inspect",
-    used_by = ["api", "exec"],
+    used_by = ["replay", "api", "exec"],
     deps = ["//runtime/graph", "//runtime/plan"],
 )

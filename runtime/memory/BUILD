@@ -2,6 +2,6 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "memory",
-    used_by = ["api", "exec"],
+    used_by = ["replay", "api", "exec"],
     deps = ["//bazel:tbb", "//runtime/opencl", "//runtime/plan"],
 )

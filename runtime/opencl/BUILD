@@ -2,6 +2,6 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "opencl",
-    used_by = ["api", "exec", "memory"],
+    used_by = ["replay", "api", "exec", "memory"],
     deps = ["//bazel:opencl", "//include:vocabulary"],
 )

@@ -114,6 +114,7 @@ Device::Device(cl_device_id device, cl::Context context)
       name(name_of(id)),
       identity(identity_of(id)),
       quirks(quirks_of(platform_name_of(id), has_type(id, CL_DEVICE_TYPE_CPU))),
+      is_cpu(has_type(id, CL_DEVICE_TYPE_CPU)),
       shares_host_memory(property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
       alignment(property<cl_uint>(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT),
       has_out_of_order_queue(
@@ -128,7 +129,8 @@ Device::Device(cl_device_id device, cl::Context context)
       local_bytes(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE)),
       constant_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)),
       global_bytes(property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)),
-      max_buffer_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)) {}
+      max_buffer_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      max_argument_bytes(property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE)) {}
 
 Device open_device(std::string_view wanted) {
   cl_device_id best = best_match(wanted, all_devices());

@@ -20,6 +20,7 @@ struct Device {
   /// The device and the exact driver: all that a binary depends on.
   std::string identity;
   Quirks quirks;
+  bool is_cpu;
   bool shares_host_memory;
   /// Of a sub-buffer's start, in bytes.
   std::size_t alignment;
@@ -32,6 +33,7 @@ struct Device {
   std::size_t constant_bytes;
   std::size_t global_bytes;
   std::size_t max_buffer_bytes;
+  std::size_t max_argument_bytes;
 };
 
 /// The best device that matches `Options::devices`.

@@ -73,7 +73,8 @@ void finish_user_event(const Event& event, bool has_failed) {
                        has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE);
 }
 
-std::optional<std::chrono::nanoseconds> duration_of(cl_event event) {
+std::optional<std::pair<std::chrono::nanoseconds, std::chrono::nanoseconds>> times_of(
+    cl_event event) {
   const auto read = [&](cl_profiling_info what, cl_ulong& time) {
     return clGetEventProfilingInfo(event, what, sizeof time, &time, nullptr) == CL_SUCCESS;
   };
@@ -83,7 +84,7 @@ std::optional<std::chrono::nanoseconds> duration_of(cl_event event) {
       end < start) {
     return std::nullopt;
   }
-  return std::chrono::nanoseconds(end - start);
+  return std::pair(std::chrono::nanoseconds(start), std::chrono::nanoseconds(end));
 }
 
 }  // namespace clweave::opencl

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "runtime/opencl/driver.h"
 #include "runtime/opencl/quirks.h"
@@ -31,7 +32,8 @@ Event share_foreign(cl_event event);
 Event create_user_event(cl_context context);
 void finish_user_event(const Event& event, bool has_failed);
 
-/// The running time of a finished command on a profiling queue, if the driver tells it.
-std::optional<std::chrono::nanoseconds> duration_of(cl_event event);
+/// The start and the end of a finished command on a profiling queue, if the driver tells them.
+std::optional<std::pair<std::chrono::nanoseconds, std::chrono::nanoseconds>> times_of(
+    cl_event event);
 
 }  // namespace clweave::opencl

@@ -25,7 +25,7 @@ std::string declared_type(const Parameter& parameter) {
   }
 }
 
-void write_kernel(std::ostream& text, const Signature& signature) {
+void write_kernel(std::ostream& text, const Signature& signature, Twin twin) {
   std::vector<std::string> parameters;
   std::vector<std::string> offsets;
   std::vector<std::string> arguments;
@@ -37,6 +37,11 @@ void write_kernel(std::ostream& text, const Signature& signature) {
       offsets.push_back("ulong " + name + "_offset");
       argument << (parameter.kind == Parameter::Kind::global ? "(__global" : "(__constant")
                << " void*)(" << name << " + " << name << "_offset)";
+    } else if (parameter.kind == Parameter::Kind::value && twin == Twin::offsets_and_loads) {
+      offsets.push_back("__global char* " + name + "_from");
+      offsets.push_back("ulong " + name + "_offset");
+      argument << name << "_from != 0 ? *(__global " << parameter.type_name << "*)(" << name
+               << "_from + " << name << "_offset) : " << name;
     } else {
       argument << (parameter.kind == Parameter::Kind::local ? "(__local void*)" : "") << name;
     }
@@ -55,12 +60,12 @@ void write_kernel(std::ostream& text, const Signature& signature) {
 
 }  // namespace
 
-std::string offset_kernels(std::span<const Signature* const> signatures) {
+std::string offset_kernels(std::span<const Signature* const> signatures, Twin twin) {
   std::ostringstream text;
   text << "\n\n";
   for (const Signature* signature : signatures) {
     if (std::ranges::any_of(signature->parameters, &Parameter::takes_buffer)) {
-      write_kernel(text, *signature);
+      write_kernel(text, *signature, twin);
     }
   }
   return text.str();

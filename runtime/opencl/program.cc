@@ -51,18 +51,20 @@ std::optional<Program> load(const Device& device, const BuildCache& cache,
 }
 
 Program build_and_store(const Device& device, const BuildCache& cache, const Source& source,
-                        const std::optional<std::string>& fingerprint) {
+                        std::optional<Snapshot>& snapshot) {
   // Drivers have caches too, and NVIDIA's looks only at the text, not at what it includes.
-  const std::string salt = fingerprint ? *fingerprint : std::to_string(std::random_device()());
+  const std::string salt =
+      snapshot ? snapshot->fingerprint : std::to_string(std::random_device()());
   const Source salted{source.text + "\n#define CLWEAVE_BUILD_" + salt + "\n", source.options};
   cl::Program handle = build(device, salted);
   std::vector<Signature> signatures = read_signatures(device, handle);
   resolve_own_types(device, salted, signatures);
 
   // A file that changed during the build may have been read in either state.
-  if (fingerprint && !signatures.empty() && cache.is_usable() &&
-      fingerprint == fingerprint_of(source)) {
-    cache.store(device.identity + *fingerprint, {binary_of(device.id, handle), signatures});
+  if (!is_unchanged(source, snapshot)) snapshot.reset();
+  if (snapshot && !signatures.empty() && cache.is_usable()) {
+    cache.store(device.identity + snapshot->fingerprint,
+                {binary_of(device.id, handle), signatures});
   }
   return assemble(std::move(handle), std::move(signatures));
 }
@@ -84,12 +86,12 @@ std::vector<Kernel> rebuild_for_signatures(const Device& device, const BuildCach
 }  // namespace
 
 Program compile(const Device& device, const BuildCache& cache, const Source& source) {
-  const std::optional<std::string> fingerprint = fingerprint_of(source);
-  auto cached = fingerprint ? load(device, cache, device.identity + *fingerprint) : std::nullopt;
-  Program program =
-      cached ? *std::move(cached) : build_and_store(device, cache, source, fingerprint);
+  std::optional<Snapshot> snapshot = snapshot_of(source);
+  auto cached =
+      snapshot ? load(device, cache, device.identity + snapshot->fingerprint) : std::nullopt;
+  Program program = cached ? *std::move(cached) : build_and_store(device, cache, source, snapshot);
   program.source = source;
-  program.fingerprint = fingerprint;
+  program.snapshot = std::move(snapshot);
   return program;
 }
 

@@ -15,9 +15,9 @@ namespace clweave::opencl {
 struct Program {
   cl::Program handle;
   std::vector<Kernel> kernels;
-  /// What it was built from, and the fingerprint that had at the time.
+  /// What it was built from, and its files at the time.
   std::optional<Source> source = std::nullopt;
-  std::optional<std::string> fingerprint = std::nullopt;
+  std::optional<Snapshot> snapshot = std::nullopt;
 };
 
 /// Builds OpenCL C, or loads it from the cache.

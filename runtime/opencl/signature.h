@@ -3,6 +3,7 @@
 #include <clweave/range.h>
 #include <clweave/value_type.h>
 
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct Parameter {
   bool is_write_only = false;
 
   [[nodiscard]] bool takes_buffer() const { return kind == Kind::global || kind == Kind::constant; }
+  /// What a pointer to its type must be a multiple of.
+  [[nodiscard]] std::size_t alignment() const {
+    return type.size == 0 ? 1 : std::size_t{1} << std::countr_zero(type.size);
+  }
   [[nodiscard]] bool is_pointer() const { return takes_buffer() || kind == Kind::local; }
 };
 

@@ -8,6 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <fstream>
 #include <iterator>
 #include <regex>
@@ -49,20 +50,14 @@ std::string without_comments(std::string text) {
 // Ignores conditions and the search order, and so hashes more files than a build may read.
 class IncludeScan {
  public:
-  explicit IncludeScan(const std::string& options) {
-    const boost::escaped_list_separator<char> shell_words("", " \t\n", "\"");
-    bool is_folder = false;
-    for (const std::string& word : boost::tokenizer(options, shell_words)) {
-      if (word.empty()) continue;
-      if (is_folder || (word.starts_with("-I") && word.size() > 2)) {
-        folders_.emplace_back(is_folder ? word : word.substr(2));
-      }
-      is_folder = word == "-I";
-      is_complete = is_complete && !word.starts_with("-i");  // Such as -include and -isystem.
-    }
+  explicit IncludeScan(const BuildOptions& options) {
+    folders_.insert(folders_.end(), options.folders.begin(), options.folders.end());
+    // Such as -include and -isystem.
+    is_complete = std::ranges::none_of(
+        options.flags, [](const std::string& flag) { return flag.starts_with("-i"); });
   }
 
-  void scan(const std::string& text, const fs::path& folder) {
+  void scan(const std::string& text, const std::string& includer, const fs::path& folder) {
     static const std::regex kDirective(
         R"((?:#\s*(?:include(?:_next)?|import)\b|__has_include\w*\s*\()\s*(?:["<]([^">]*)[">])?)");
     hashes += hash_of(text);
@@ -72,26 +67,36 @@ class IncludeScan {
       for (std::sregex_iterator match(line.begin(), line.end(), kDirective), end; match != end;
            ++match) {
         is_complete = is_complete && (*match)[1].matched;
-        visit(folder / match->str(1));
-        for (const fs::path& other : folders_) visit(other / match->str(1));
+        const std::string name = match->str(1);
+        const std::string neighbour = visit(folder / name);
+        std::set<std::string> candidates;
+        for (const fs::path& other : folders_) candidates.insert(visit(other / name));
+        if (match->str().ends_with('"') && !includer.empty() && !neighbour.empty())
+          candidates = {neighbour};
+        candidates.erase("");
+        if (candidates.size() == 1) snapshot.includes[{includer, name}] = *candidates.begin();
       }
     }
   }
 
+  Snapshot snapshot;
   std::string hashes;
-  bool is_complete = true;
+  bool is_complete;
 
  private:
-  void visit(const fs::path& path) {
+  // Returns the file's canonical path, or nothing if it cannot be read.
+  std::string visit(const fs::path& path) {
     std::error_code missing;
-    const fs::path file = fs::canonical(path, missing);
-    hashes += file.string() + '\n';
-    if (missing || !seen_.insert(file).second) return;
-    if (const auto text = read_file(file)) scan(*text, path.parent_path());
+    std::string file = fs::canonical(path, missing).string();
+    hashes += file + '\n';
+    if (missing || snapshot.files.contains(file)) return file;
+    const auto text = read_file(file);
+    if (!text) return {};
+    scan(snapshot.files[file] = *text, file, path.parent_path());
+    return file;
   }
 
   std::vector<fs::path> folders_{"."};
-  std::set<fs::path> seen_;
 };
 
 }  // namespace
@@ -114,11 +119,34 @@ Source source_from_file(const fs::path& path, std::string_view options) {
   return {"#include \"" + absolute + "\"\n", std::string(options)};
 }
 
-std::optional<std::string> fingerprint_of(const Source& source) {
-  IncludeScan scan(source.options);
-  scan.scan(source.text, ".");
+std::optional<Snapshot> snapshot_of(const Source& source) {
+  IncludeScan scan(parse_options(source.options));
+  scan.scan(source.text, "", ".");
   if (!scan.is_complete) return std::nullopt;
-  return hash_of(scan.hashes + source.options);
+  scan.snapshot.fingerprint = hash_of(scan.hashes + source.options);
+  return std::move(scan.snapshot);
+}
+
+bool is_unchanged(const Source& source, const std::optional<Snapshot>& snapshot) {
+  const auto now = snapshot ? snapshot_of(source) : std::nullopt;
+  return now && now->fingerprint == snapshot->fingerprint;
+}
+
+BuildOptions parse_options(const std::string& options) {
+  const boost::escaped_list_separator<char> shell_words("", " \t\n", "\"");
+  BuildOptions parsed;
+  std::string pending;  // As in "-I folder".
+  for (const std::string& next : boost::tokenizer(options, shell_words)) {
+    const std::string word = std::exchange(pending, {}) + next;
+    if (word == "-D" || word == "-I") {
+      pending = word;
+    } else if (word.starts_with("-D") || word.starts_with("-I")) {
+      (word[1] == 'D' ? parsed.defines : parsed.folders).push_back(word.substr(2));
+    } else if (!word.empty()) {
+      parsed.flags.push_back(word);
+    }
+  }
+  return parsed;
 }
 
 std::string hash_of(std::string_view bytes) {

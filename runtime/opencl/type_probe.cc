@@ -9,9 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/opencl/memory.h"
 #include "runtime/opencl/number_types.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/probe.h"
 
 namespace clweave::opencl {
 namespace {
@@ -56,21 +55,6 @@ std::string probe_kernel(std::span<const std::string> questions) {
   return text.str();
 }
 
-std::vector<Answer> run_probe(const Device& device, const cl::Program& program, std::size_t count) {
-  const auto kernel =
-      create<cl::Kernel>("clCreateKernel", clCreateKernel, program(), "clweave_probe");
-  std::vector<Answer> answers(count);
-  const Memory out(device, count * sizeof(Answer));
-  cl_mem handle = out.handle();
-  check(clSetKernelArg(kernel(), 0, sizeof(cl_mem), &handle), "clSetKernelArg");
-  const Queue queue = create_queue(device, QueueKind::in_order);
-  Enqueue{queue()}.kernel(kernel(), Range(1).local(1).grid());
-  check(clEnqueueReadBuffer(queue(), handle, CL_TRUE, 0, count * sizeof(Answer), answers.data(), 0,
-                            nullptr, nullptr),
-        "clEnqueueReadBuffer");
-  return answers;
-}
-
 using Types = std::map<std::string, detail::ValueType>;
 
 void ask(const Device& device, const Source& source, std::span<const std::string> questions,
@@ -86,8 +70,10 @@ void ask(const Device& device, const Source& source, std::span<const std::string
     ask(device, source, questions.subspan(questions.size() / 2), types);
     return;
   }
+  std::vector<Answer> answers(questions.size());
+  run_probe(device, program, std::as_writable_bytes(std::span(answers)));
   auto question = questions.begin();
-  for (const Answer answer : run_probe(device, program, questions.size())) {
+  for (const Answer answer : answers) {
     types[*question++] = answer.number_type == 0 ? detail::ValueType{.size = answer.size}
                                                  : number_types().at(answer.number_type - 1).type;
   }

@@ -26,12 +26,22 @@ struct Demand {
   bool is_watched = false;
   /// It runs on a profiling queue beside the lane's own, so events must keep the lane's order.
   bool is_timed = false;
+  /// The same, whether or not the planner has a use for the time.
+  bool must_be_timed = false;
+  /// A recording knows the task's successors, so there is nothing to guess.
+  bool is_foreseen = false;
+  /// One of them will be on another lane.
+  bool is_awaited = false;
+  /// Lanes that a recording keeps for the next tasks of their chains. May be null.
+  const LaneSet* reserved = nullptr;
 
   /// Starts afresh, but keeps the memory.
   void reset() {
     dependencies.clear();
     home.reset();
     is_transfer = may_have_siblings = is_watched = is_timed = false;
+    must_be_timed = is_foreseen = is_awaited = false;
+    reserved = nullptr;
   }
 
   [[nodiscard]] bool is_light() const { return cost < kLightBelow; }

@@ -28,7 +28,11 @@ void KernelCosts::review(Magnitude magnitude, SamplingClimate climate) {
   entry.surprises_seen = climate.surprises;
 }
 
-void KernelCosts::expect_sample(Magnitude magnitude) { --entries_[magnitude].samples_owed; }
+void KernelCosts::expect_sample(Magnitude magnitude) {
+  Entry& entry = entries_[magnitude];
+  if (entry.samples_owed == 0) start_round(entry);
+  --entry.samples_owed;
+}
 
 void KernelCosts::add_sample(Magnitude magnitude, Duration measured) {
   Entry& entry = entries_[magnitude];

@@ -37,7 +37,7 @@ class KernelCosts {
     }
     return {entry.cost, entry.samples_owed != 0};
   }
-  /// The launch that wanted a sample is being timed.
+  /// A launch is being timed, whether or not it wanted to be.
   void expect_sample(Magnitude magnitude);
   void add_sample(Magnitude magnitude, Duration measured);
 

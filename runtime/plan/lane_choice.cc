@@ -52,7 +52,8 @@ class Survey {
       result.transfer_lanes += lane.is_for_transfers ? 1 : 0;
       if (!suits(lane, limits_, demand_)) continue;
       const Prospect prospect = prospect_on(id);
-      if (const auto rank = rank_if_clear(lane, prospect)) {
+      const auto rank = is_reserved(demand_, id) ? std::nullopt : rank_if_clear(lane, prospect);
+      if (rank) {
         if (!result.clear || *rank < best_rank)
           std::tie(result.clear, best_rank) = std::pair(id, *rank);
       } else if (!result.earliest || prospect.start_with_fees < best_start) {

@@ -28,6 +28,11 @@ inline bool suits(const Lane& lane, LaneLimits limits, const Demand& demand) {
   return lane.is_for_transfers || demand.is_light() || limits.transfer == 0;
 }
 
+/// A light task may pass over a reserved lane, as it holds up nobody.
+inline bool is_reserved(const Demand& demand, LaneId lane) {
+  return demand.reserved != nullptr && !demand.is_light() && (*demand.reserved)[lane];
+}
+
 /// Whether a task that follows everything up to `reached` anyway would start on the lane at once.
 /// Light tasks in between take no time worth a wait. A heavy task still keeps off them, as it would
 /// hold up their successors.
@@ -47,7 +52,7 @@ inline bool needs_no_wait_at_home(std::span<const Lane> lanes, const Demand& dem
 
 /// The usual case, seen without looking at every lane: the task can go on at home at once.
 inline bool continues_chain(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
-  if (!demand.home) return false;
+  if (!demand.home || is_reserved(demand, *demand.home)) return false;
   const Lane& home = lanes[*demand.home];
   return is_clear(home, demand.dependencies.on(*demand.home), demand.is_light()) &&
          suits(home, limits, demand) && needs_no_wait_at_home(lanes, demand);

@@ -137,8 +137,7 @@ void Planner::wait_for(LaneId id, const Need& need) {
 
 // Credit buys the task's own event, not a marker later: on PoCL that is free, while a marker costs
 // as much as another launch.
-void Planner::signal_task(Lane& lane) {
-  const bool is_speculative = in_order_ && !step_.is_watched;
+void Planner::signal_task(Lane& lane, bool is_speculative) {
   if (is_speculative) --credit_;
   if (step_.is_watched) lane.last_watched = lane.tail.sequence;
   add_signal(lane, is_speculative);

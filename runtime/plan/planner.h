@@ -99,7 +99,7 @@ class Planner {
 
   // With every lane taken the device has work enough, and a late wait loses nothing.
   [[nodiscard]] bool may_speculate(const Demand& demand) const {
-    return !demand.is_light() && !is_crowded_ && limits_.compute > 1;
+    return !demand.is_light() && !demand.is_foreseen && !is_crowded_ && limits_.compute > 1;
   }
 
   [[nodiscard]] bool may_guess(const Lane& lane, const Demand& demand) const {
@@ -122,9 +122,10 @@ class Planner {
     }
     step_.is_watched = demand.is_watched || demand.is_timed ||
                        tail.sequence - lane.last_watched >= kTasksPerCheckpoint;
-    step_.signals = step_.is_watched || !in_order_ || (credit_ != 0 && may_speculate(demand));
+    const bool is_needed = step_.is_watched || !in_order_ || demand.is_awaited;
+    step_.signals = is_needed || (credit_ != 0 && may_speculate(demand));
     if (step_.signals) [[unlikely]]
-      signal_task(lane);
+      signal_task(lane, !is_needed);
   }
 
   LaneId choose_anew(const Demand& demand);
@@ -134,7 +135,7 @@ class Planner {
   void drop_implied_needs();
   void learn_from_wait(const Need& need);
   void wait_for(LaneId id, const Need& need);
-  void signal_task(Lane& lane);
+  void signal_task(Lane& lane, bool is_speculative);
   void add_signal(Lane& lane, bool is_speculative);
 
   LaneLimits limits_;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -8,6 +10,8 @@ namespace clweave::plan {
 
 /// A lane runs its tasks one after another.
 using LaneId = std::uint32_t;
+inline constexpr std::size_t kMostLanes = 256;
+using LaneSet = std::bitset<kMostLanes>;
 /// A task's place on its lane, counted from 1.
 using Sequence = std::uint64_t;
 

@@ -1,0 +1,80 @@
+// Held tasks that submit others, round by round. No worker waits for the device in between.
+#include <utility>
+
+#include "runtime/exec/commands.h"
+#include "runtime/exec/executor.h"
+#include "runtime/exec/spoilage.h"
+
+namespace clweave::exec {
+
+void Executor::open_nest(HeldTask& held) {
+  held.nest = std::make_unique<Nest>(held.task);
+  held.nest->swap();
+  std::swap(held.nest->latest_held, latest_held_);
+  for (const Use& use : held.task.uses) {
+    if (!use.zeroes_first) continue;
+    Task zero = zero_task(*use.buffer);
+    admit_command(zero);
+  }
+  std::swap(held.nest->latest_held, latest_held_);
+  held.nest->swap();
+}
+
+void Executor::run_round(HeldTask& held) {
+  Command& command = *held.task.command();
+  Lock lock(mutex_);
+  catch_up();
+  if (!held.nest && !held.event_fault && !held.is_claimed.exchange(true)) open_nest(held);
+  Cause cause = first_of(first_of(held.cause, held.event_fault), held.late_fault);
+  if (held.nest && held.nest->awaited) {
+    const Contents& awaited = *held.nest->awaited->current;
+    cause = first_of(cause, cause_of(awaited, awaited.all()));
+  }
+  lock.unlock();
+
+  std::shared_ptr<BufferRecord> awaited;
+  const Cause thrown = cause ? nullptr : attempt([&] { awaited = command.round(*held.nest); });
+  if (!awaited) command.round = nullptr;  // What it has captured may call the runtime as it goes.
+
+  lock.lock();
+  workers_.offer_to_poll();
+  if (thrown) failures_.add(thrown);
+  held.cause = first_of(cause, thrown);
+  if (held.nest) {
+    held.nest->awaited = std::move(awaited);
+    follow_inner_tasks(held);
+  } else {
+    complete(held, nullptr, held.cause);
+  }
+  end_job();
+}
+
+void Executor::follow_inner_tasks(HeldTask& held) {
+  held.demand.reset();
+  const auto follow_users = [&](const Contents& contents) {
+    contents.accesses.find_hazards(
+        contents.all(), AccessMode::overwrite,
+        [&](const TaskId& user, graph::Hazard /*hazard*/) { follow(user, held.demand); });
+  };
+  if (held.nest->awaited) {
+    follow_users(*held.nest->awaited->current);
+  } else {
+    held.nest->for_each_shadow(follow_users);
+    if (is_serial_) held_.follow(held.nest->latest_held, held.demand, blockers_);
+  }
+  held_.block(held, std::exchange(blockers_, {}));
+}
+
+// The inner tasks have all been issued, so whoever follows this one now follows them.
+void Executor::close_nest(HeldTask& held) {
+  held.nest->hand_back(held.task);
+  if (Node* node = history_.find(held.number)) node->ran_on_host = true;
+  if (const Cause cause = first_of(held.cause, held.late_fault)) {
+    drop(held.task, cause);
+  } else if (const auto& outcome = held.task.command()->outcome) {
+    outcome->finish(nullptr);
+  }
+  held_.resolve(held, held.demand.dependencies, lanes_.planner());
+}
+
+}  // namespace clweave::exec

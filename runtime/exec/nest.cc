@@ -1,0 +1,43 @@
+#include "runtime/exec/nest.h"
+
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/exec/spoilage.h"
+
+namespace clweave::exec {
+
+Nest::Nest(const Task& task) {
+  std::unordered_map<const Contents*, Contents*> known;
+  for (const Use& use : task.uses) {
+    const Contents& real = *use.contents;
+    Contents*& shadow = known[&real];
+    if (shadow == nullptr) {
+      shadows_.push_back({use.buffer, std::make_shared<Contents>(real.layout)});
+      shadow = shadows_.back().contents.get();
+      shadow->storage = real.storage;
+      shadow->memory = real.memory;
+      shadow->host = real.host;
+      shadow->is_settled = true;
+      shadow->is_new = false;
+    }
+    shadow_of_use_.push_back(shadow);
+    copy_spoilage(real, *shadow, use.bytes);
+  }
+}
+
+void Nest::swap() {
+  for (Shadow& shadow : shadows_) {
+    std::swap(shadow.buffer->current, shadow.contents);
+    std::swap(shadow.buffer->is_fixed, shadow.is_fixed);
+  }
+}
+
+void Nest::hand_back(const Task& task) const {
+  for (std::size_t index = 0; index < task.uses.size(); ++index) {
+    const Use& use = task.uses[index];
+    if (writes(use.mode)) copy_spoilage(*shadow_of_use_[index], *use.contents, use.bytes);
+  }
+}
+
+}  // namespace clweave::exec

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/exec/buffer_record.h"
+#include "runtime/exec/task.h"
+
+namespace clweave::exec {
+
+/// Lets a held task submit others at its own place in the order, as a loop on device data must.
+/// They use shadows of its contents: the same storage, with a history of their own. Needs the
+/// executor's lock.
+class Nest {
+ public:
+  /// The task's storage is bound, and all that it follows has finished.
+  explicit Nest(const Task& task);
+
+  /// Puts the shadows into their buffers, or takes them out again.
+  void swap();
+  /// Gives the task's outputs the spoilage that their shadows have.
+  void hand_back(const Task& task) const;
+
+  template <class Visit>
+  void for_each_shadow(Visit visit) const {
+    for (const Shadow& shadow : shadows_) visit(*shadow.contents);
+  }
+
+  /// What the next round needs on the host. Null after the last.
+  std::shared_ptr<BufferRecord> awaited;
+  /// As the executor's, for the tasks inside.
+  std::uint64_t latest_held = 0;
+
+ private:
+  struct Shadow {
+    BufferRecord* buffer;
+    std::shared_ptr<Contents> contents;
+    bool is_fixed = true;
+  };
+
+  std::vector<Shadow> shadows_;
+  std::vector<Contents*> shadow_of_use_;
+};
+
+}  // namespace clweave::exec

@@ -1,0 +1,74 @@
+#include "runtime/exec/series.h"
+
+#include <utility>
+
+#include "runtime/exec/spoilage.h"
+
+namespace clweave::exec {
+
+Series::Series(Executor& executor, Nest* nest)
+    : executor_(executor), lock_(executor.mutex_, std::defer_lock), nest_(nest) {
+  executor.begin_call(lock_);
+  if (executor.registry_.is_over_staging_limit()) executor.wait_for_backlog(lock_);
+  swap_nest();
+}
+
+Series::~Series() { swap_nest(); }
+
+void Series::swap_nest() {
+  if (nest_ == nullptr) return;
+  nest_->swap();
+  std::swap(nest_->latest_held, executor_.latest_held_);
+}
+
+void Series::follow(const plan::Guide& guide) {
+  guide_ = &guide;
+  if (guide.chain >= lane_of_chain_.size()) lane_of_chain_.resize(guide.chain + 1);
+}
+
+void Series::add(Task& task, std::shared_ptr<Timing> timing, Round unfused) {
+  Executor& executor = executor_;
+  executor.keep_up_within_call();
+  executor.find_place(task);
+  executor.demand_.must_be_timed = timing != nullptr;
+  executor.timing_ = std::move(timing);
+  std::optional<plan::LaneId> unguided;
+  std::optional<plan::LaneId>& lane = guide_ != nullptr ? lane_of_chain_[guide_->chain] : unguided;
+  if (lane) reserved_.reset(*lane);
+
+  if (executor.must_hold(task) || (unfused && cause_of_inputs(task))) {
+    lane.reset();
+    executor.hold(task, std::move(unfused));
+  } else {
+    if (guide_ != nullptr) {
+      plan::Demand& demand = executor.demand_;
+      if (lane) demand.home = lane;
+      demand.is_foreseen = guide_->is_continued || guide_->is_awaited;
+      demand.is_awaited = guide_->is_awaited;
+      demand.reserved = &reserved_;
+    }
+    const plan::Stamp stamp = executor.issue_now(task);
+    lane = stamp.sequence != 0 ? std::optional(stamp.lane) : std::nullopt;
+    if (lane && guide_ != nullptr && guide_->is_continued) reserved_.set(*lane);
+  }
+  executor.timing_ = nullptr;
+  executor.end_call();
+}
+
+void Series::add_stopwatch(Task& task, std::shared_ptr<Timing> timing) {
+  Executor& executor = executor_;
+  for (Use& use : task.uses) use.contents = use.buffer->current.get();
+  executor.number_and_find_dependencies(task);
+  task.uses.clear();
+  executor.demand_.must_be_timed = true;
+  executor.timing_ = std::move(timing);
+  if (executor.must_hold(task)) {
+    executor.hold(task);
+  } else {
+    executor.issue_now(task);
+  }
+  executor.timing_ = nullptr;
+  executor.end_call();
+}
+
+}  // namespace clweave::exec

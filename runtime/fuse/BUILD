@@ -1,0 +1,10 @@
+load("//bazel:rules.bzl", "clweave_layer")
+
+clweave_layer(
+    name = "fuse",
+    used_by = ["replay"],
+    deps = [
+        "//bazel:wave",
+        "//include:vocabulary",
+    ],
+)

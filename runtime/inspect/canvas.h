@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clweave::inspect {
+
+using Attributes = std::map<std::string, std::string>;
+
+inline constexpr const char* kEventColor = "#d1342b";
+inline constexpr const char* kHostColor = "#fdf0cd";
+
+/// Makes any text safe for a label.
+std::string escaped(std::string_view text);
+
+/// A Graphviz drawing of boxes in numbered columns.
+class Canvas {
+ public:
+  /// Both are plain text. `column` is the word before each column's number.
+  Canvas(std::string_view title, std::string column);
+  ~Canvas();
+
+  /// Returns the node's number. They count from 0.
+  std::size_t add_node(Attributes attributes, std::optional<std::uint32_t> column);
+  void add_edge(std::size_t from, std::size_t to, Attributes attributes);
+  void write(std::ostream& out) const;
+
+ private:
+  struct Drawing;
+
+  std::string column_;
+  std::unique_ptr<Drawing> drawing_;
+};
+
+}  // namespace clweave::inspect
