@@ -16,6 +16,20 @@ cw::Options with(cw::Mapping mapping) {
   return options;
 }
 
+// Small results stay whole, for a peer to compare. A large one becomes a checksum for each block.
+void add_digest(std::vector<std::uint32_t>& all, std::span<const std::uint32_t> words) {
+  constexpr std::size_t kBlock = std::size_t{1} << 16;
+  if (words.size() <= kBlock) all.insert(all.end(), words.begin(), words.end());
+  for (std::size_t first = 0; first < words.size() && words.size() > kBlock; first += kBlock) {
+    std::uint32_t sum = 0;
+    std::uint32_t weight = 1;
+    for (const std::uint32_t word : words.subspan(first, std::min(kBlock, words.size() - first))) {
+      sum += word * std::exchange(weight, weight + 2);
+    }
+    all.push_back(sum);
+  }
+}
+
 class Runner : public Contender {
  public:
   Runner(std::string name, const Pipeline& pipeline, Way way,
@@ -57,9 +71,9 @@ class Runner : public Contender {
   std::vector<std::uint32_t> result() override {
     std::vector<std::uint32_t> all;
     for (const cw::Buffer<float>& buffer : stage_.buffers) {
-      const std::vector<std::uint32_t> words =
-          stage_.rt.download(cw::Buffer<std::uint32_t>(buffer.view())).get();
-      all.insert(all.end(), words.begin(), words.end());
+      words_.resize(buffer.size());
+      stage_.rt.download_borrowed(cw::Buffer<std::uint32_t>(buffer.view()), words_).get();
+      add_digest(all, words_);
     }
     return all;
   }
@@ -83,6 +97,7 @@ class Runner : public Contender {
   std::optional<PlainLoop> plain_;
   cw::Graph graph_;
   std::vector<std::vector<float>> inputs_;
+  std::vector<std::uint32_t> words_;
   std::chrono::duration<double, std::milli> recording_{};
   std::uint64_t launches_before_ = 0;
 };

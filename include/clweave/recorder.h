@@ -79,12 +79,15 @@ class Recorder {
 
   template <class T>
   void fill(const Elements<T>& to, const Same<T>& value) {
-    add_fill(to.view(), detail::term_of(value));
+    add_fill(to.view(), detail::term_of(value), {}, {});
   }
   template <class T, class Value>
   void fill(const Elements<T>& to, const Param<Value>& value) {
-    const Param<T> element = derive([](Value given) { return static_cast<T>(given); }, value);
-    add_fill(to.view(), detail::term_of(element));
+    static_assert(
+        std::same_as<T, Value> || (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>),
+        "a buffer is filled with a Param of its element type, or of a number");
+    add_fill(to.view(), detail::term_of(value), detail::value_type_of<Value>(),
+             detail::value_type_of<T>());
   }
 
   template <class T>
@@ -159,7 +162,8 @@ class Recorder {
                     std::initializer_list<detail::Declared> accesses, detail::Callback::Call call);
   void add_upload(const View& to, std::span<const std::byte> data, std::size_t element_size,
                   bool is_borrowed);
-  void add_fill(const View& to, detail::Term value);
+  void add_fill(const View& to, detail::Term value, detail::ValueType given,
+                detail::ValueType wanted);
   void add_copy(const View& from, const Rect* source, const View& to, const Rect* target,
                 std::size_t element_size);
   void add_replay(const Graph& graph, detail::Inputs inputs);

@@ -12,7 +12,8 @@ detail::BufferView detail::slice_of(const BufferView& view, std::size_t first, s
   const std::size_t size = view.bytes / element_size;
   if (first > size || count > size - first) {
     api::misuse("slice: expected a range within the ", size, " elements of buffer \"",
-                view.record->layout.name, "\", got ", count, " from element ", first);
+                view.record->layout.name, "\", got ", static_cast<std::ptrdiff_t>(count),
+                " from element ", static_cast<std::ptrdiff_t>(first));
   }
   const std::size_t bytes = count * element_size;
   return {view.record, view.offset + first * element_size, bytes,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/exec/commands.h"
 #include "runtime/exec/spoilage.h"
 
 namespace clweave::exec {
@@ -55,11 +56,16 @@ void Series::add(Task& task, std::shared_ptr<Timing> timing, Round unfused) {
   executor.end_call();
 }
 
-void Series::add_stopwatch(Task& task, std::shared_ptr<Timing> timing) {
+// NVIDIA stamps a marker before what it waits for has ended, so this fills a word instead.
+void Series::add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing) {
   Executor& executor = executor_;
-  for (Use& use : task.uses) use.contents = use.buffer->current.get();
-  executor.number_and_find_dependencies(task);
-  task.uses.clear();
+  const cl_uint zero = 0;
+  const auto word = executor.create_scratch({"stopwatch", sizeof zero});
+  Task task = fill_task(executor.device_, inputs.name(), Region::of(*word),
+                        std::as_bytes(std::span(&zero, 1)));
+  executor.find_contents(task);
+  for (Use& use : inputs.uses) use.contents = use.buffer->current.get();
+  executor.number_and_find_dependencies(inputs);
   executor.demand_.must_be_timed = true;
   executor.timing_ = std::move(timing);
   if (executor.must_hold(task)) {

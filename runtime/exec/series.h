@@ -29,8 +29,8 @@ class Series {
   /// If any input of a fused launch is spoiled, `unfused` runs in its place, so that only what
   /// depends on that input is skipped.
   void add(Task& task, std::shared_ptr<Timing> timing = nullptr, Round unfused = nullptr);
-  /// Notes the time at which the task's inputs are there. Nothing follows it.
-  void add_stopwatch(Task& task, std::shared_ptr<Timing> timing);
+  /// Notes the time at which `inputs` could start. That task does not run, and nothing follows it.
+  void add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing);
 
  private:
   void swap_nest();

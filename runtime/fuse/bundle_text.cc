@@ -15,39 +15,34 @@ namespace {
 using std::to_string;
 
 // Ids are signed, so that a compiler may take them never to wrap, and vectorise a loop over them.
+// They become `size_t` in the caller's own text, where a conversion back to `int` cancels that.
 constexpr const char* kWorkItemFunctions = R"(
-typedef uint __attribute__((may_alias)) clweave_word;
 typedef struct { int x, y, z; } clweave_axes;
 typedef struct {
-  clweave_axes id, size, offset, local_size, local_id, group_id;
+  clweave_axes id, size, offset, local_size, local_id, group_id, global_id;
   int dimensions;
 } clweave_item_t;
 #define CLWEAVE_INLINE static __attribute__((always_inline))
-#define CLWEAVE_AXIS(name, value, beyond) \
-  CLWEAVE_INLINE size_t clweave_get_##name(const clweave_item_t i, uint axis) { \
-    return axis == 0 ? value(x) : axis == 1 ? value(y) : axis == 2 ? value(z) : beyond; }
-#define CLWEAVE_ID(a) i.offset.a + i.id.a
-#define CLWEAVE_SIZE(a) i.size.a
-#define CLWEAVE_OFFSET(a) i.offset.a
-#define CLWEAVE_LOCAL_SIZE(a) i.local_size.a
-#define CLWEAVE_LOCAL_ID(a) i.local_id.a
-#define CLWEAVE_GROUP_ID(a) i.group_id.a
-#define CLWEAVE_GROUPS(a) i.size.a / i.local_size.a
-CLWEAVE_AXIS(global_id, CLWEAVE_ID, 0)
-CLWEAVE_AXIS(global_size, CLWEAVE_SIZE, 1)
-CLWEAVE_AXIS(global_offset, CLWEAVE_OFFSET, 0)
-CLWEAVE_AXIS(local_size, CLWEAVE_LOCAL_SIZE, 1)
-CLWEAVE_AXIS(enqueued_local_size, CLWEAVE_LOCAL_SIZE, 1)
-CLWEAVE_AXIS(local_id, CLWEAVE_LOCAL_ID, 0)
-CLWEAVE_AXIS(group_id, CLWEAVE_GROUP_ID, 0)
-CLWEAVE_AXIS(num_groups, CLWEAVE_GROUPS, 1)
-CLWEAVE_INLINE uint clweave_get_work_dim(const clweave_item_t i) { return i.dimensions; }
-CLWEAVE_INLINE size_t clweave_get_global_linear_id(const clweave_item_t i) {
-  return i.id.x + i.size.x * (i.id.y + i.size.y * i.id.z);
+CLWEAVE_INLINE int clweave_along(const clweave_axes all, uint axis, int beyond) {
+  return axis == 0 ? all.x : axis == 1 ? all.y : axis == 2 ? all.z : beyond;
 }
-CLWEAVE_INLINE size_t clweave_get_local_linear_id(const clweave_item_t i) {
-  return i.local_id.x + i.local_size.x * (i.local_id.y + i.local_size.y * i.local_id.z);
+CLWEAVE_INLINE int clweave_linear(const clweave_axes id, const clweave_axes size) {
+  return id.x + size.x * (id.y + size.y * id.z);
 }
+CLWEAVE_INLINE int clweave_groups(const clweave_item_t i, uint axis) {
+  return clweave_along(i.size, axis, 1) / clweave_along(i.local_size, axis, 1);
+}
+#define clweave_get_global_id(i, axis) ((size_t)clweave_along(i.global_id, axis, 0))
+#define clweave_get_global_size(i, axis) ((size_t)clweave_along(i.size, axis, 1))
+#define clweave_get_global_offset(i, axis) ((size_t)clweave_along(i.offset, axis, 0))
+#define clweave_get_local_size(i, axis) ((size_t)clweave_along(i.local_size, axis, 1))
+#define clweave_get_enqueued_local_size clweave_get_local_size
+#define clweave_get_local_id(i, axis) ((size_t)clweave_along(i.local_id, axis, 0))
+#define clweave_get_group_id(i, axis) ((size_t)clweave_along(i.group_id, axis, 0))
+#define clweave_get_num_groups(i, axis) ((size_t)clweave_groups(i, axis))
+#define clweave_get_work_dim(i) ((uint)i.dimensions)
+#define clweave_get_global_linear_id(i) ((size_t)clweave_linear(i.id, i.size))
+#define clweave_get_local_linear_id(i) ((size_t)clweave_linear(i.local_id, i.local_size))
 CLWEAVE_INLINE clweave_axes clweave_split(uint n, uint x, uint y, int axes) {
   const clweave_axes id = {axes == 1 ? n : n % x, axes == 1 ? 0 : axes == 2 ? n / x : n / x % y,
                            axes == 3 ? n / x / y : 0};
@@ -55,6 +50,7 @@ CLWEAVE_INLINE clweave_axes clweave_split(uint n, uint x, uint y, int axes) {
 }
 )";
 
+constexpr const char* kBarrier = "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
 constexpr std::array kAxes{"x", "y", "z"};
 
 // Writes the code for one variant's rows. No value that user code can see is a literal: the
@@ -62,11 +58,11 @@ constexpr std::array kAxes{"x", "y", "z"};
 class Case {
  public:
   Case(std::ostream& text, const Variant& variant, const std::string& prefix,
-       std::size_t group_size)
+       const BundleText& bundle)
       : text_(text), variant_(variant), prefix_(prefix) {
     const std::size_t range_at = take(variant.has_live_range ? 1 : variant.range_words());
     for (std::size_t index = 0; index < variant.range_words(); ++index) {
-      range_.push_back("(int)" + word(range_at, index, variant.has_live_range));
+      range_.push_back(read(range_at, index, variant.has_live_range));
     }
     std::vector<std::string> arguments{"item"};
     for (const Variant::Argument& argument : variant.arguments) {
@@ -74,22 +70,33 @@ class Case {
     }
     call_ = prefix + variant.kernel->name() + '(' + boost::join(arguments, ", ") + ");\n";
 
-    text << "clweave_item_t item = {{0, 0, 0}, {1, 1, 1}, {0, 0, 0}, {1, 1, 1}};\n";
-    if (variant.kernel->cooperates) {
-      write_one_group();
-    } else if (group_size == 1) {
-      write_plain_loops();
-    } else {
-      write_shared_loop(group_size);
+    for (std::size_t load = 1; load * kWordsPerLoad < next_word_; ++load) {
+      text << "const uint4 load" << load << " = row[" << load << "];\n";
     }
+    text << reads_.str() << "clweave_item_t item = {{0, 0, 0}, {1, 1, 1}, {0, 0, 0}, {1, 1, 1}};\n";
+    if (bundle.group_size == 1 && !variant.kernel->cooperates) {
+      write_plain_loops();
+      return;
+    }
+    // On a GPU, items that are done early decode the next row while they wait. PoCL needs a barrier
+    // between a kernel's last branch and the end of the case, or all items take item 0's way.
+    if (!bundle.is_for_cpu) text << kBarrier;
+    variant.kernel->cooperates ? write_one_group() : write_shared_loop(bundle.group_size);
+    if (bundle.is_for_cpu) text << kBarrier;
   }
 
  private:
   std::size_t take(std::size_t words) { return std::exchange(next_word_, next_word_ + words); }
 
-  static std::string word(std::size_t at, std::size_t index, bool is_live) {
-    if (is_live) return "live[row[" + to_string(at) + "] + " + to_string(index) + ']';
-    return "row[" + to_string(at + index) + ']';
+  static std::string word(std::size_t at) {
+    return "load" + to_string(at / kWordsPerLoad) + ".s" + to_string(at % kWordsPerLoad);
+  }
+
+  std::string read(std::size_t at, std::size_t index, bool is_live) {
+    if (!is_live) return word(at + index);
+    std::string name = "live" + to_string(at) + '_' + to_string(index);
+    reads_ << "const uint " << name << " = live[" << word(at) << " + " << index << "];\n";
+    return name;
   }
 
   std::string decode(const Variant::Argument& argument, const std::string& name) {
@@ -100,7 +107,7 @@ class Case {
         values_ << "const union { uint words[" << argument.words << "]; " << type << " value; } "
                 << name << " = {{";
         for (std::size_t index = 0; index < argument.words; ++index) {
-          values_ << word(at, index, argument.is_live) << ',';
+          values_ << read(at, index, argument.is_live) << " ^ nought,";
         }
         values_ << "}};\n";
         return name + ".value";
@@ -108,12 +115,15 @@ class Case {
       case Passing::pointer:
       case Passing::loaded_value: {
         const std::size_t at = take(2);
-        text_ << "__global void* const " << name << " = buffers[row[" << at << "]] + "
-              << word(at + 1, 0, argument.is_live) << ";\n";
-        return argument.passing == Passing::pointer ? name : "*(__global " + type + "*)" + name;
+        const std::string offset = read(at + 1, 0, argument.is_live);
+        reads_ << "__global char* const " << name << " = buffers[" << word(at) << "] + " << offset
+               << ";\n";
+        const std::string address = '(' + name + (variant_.mixes_types ? " + nought)" : ")");
+        return argument.passing == Passing::pointer ? "(__global void*)" + address
+                                                    : "*(__global " + type + "*)" + address;
       }
       case Passing::local_pointer:
-        return "(__local void*)((__local char*)tiles + row[" + to_string(take(1)) + "])";
+        return "(__local void*)((__local char*)tiles + " + word(take(1)) + ')';
       case Passing::placeholder:
         return "(__global void*)table";
       default:
@@ -121,15 +131,25 @@ class Case {
     }
   }
 
-  [[nodiscard]] const std::string& size(std::size_t axis) const { return range_[3 * axis]; }
-
-  void write_values() {
-    for (std::size_t axis = 0; axis < variant_.axes; ++axis) {
-      text_ << "item.size." << kAxes[axis] << " = " << size(axis) << "; item.offset." << kAxes[axis]
-            << " = " << range_[3 * axis + 1] << "; item.local_size." << kAxes[axis] << " = "
-            << range_[3 * axis + 2] << ";\n";
+  // Everything that user code can see passes through `nought`, which is zero.
+  void write_values(const char* nought) {
+    text_ << "const uint nought = " << nought << ";\n";
+    const std::array fields{"size", "offset", "local_size"};
+    for (std::size_t index = 0; index < std::min(range_.size(), 3 * variant_.axes); ++index) {
+      text_ << "item." << fields[index / variant_.axes] << '.' << kAxes[index % variant_.axes]
+            << " = " << range_[index] << " ^ nought;\n";
     }
-    text_ << "item.dimensions = " << range_.back() << ";\n" << values_.str();
+    text_ << "item.dimensions = "
+          << (variant_.has_live_range ? range_.back() : to_string(variant_.axes)) << ";\n"
+          << values_.str();
+  }
+
+  void write_call() {
+    for (std::size_t axis = 0; axis < variant_.axes; ++axis) {
+      text_ << "item.global_id." << kAxes[axis] << " = (int)" << range_[variant_.axes + axis]
+            << " + item.id." << kAxes[axis] << ";\n";
+    }
+    text_ << call_;
   }
 
   void write_call_from_global_id() {
@@ -139,11 +159,11 @@ class Case {
             << "; item.local_id." << a << " = (uint)item.id." << a << " % item.local_size." << a
             << ";\n";
     }
-    text_ << call_;
+    write_call();
   }
 
   void write_one_group() {
-    write_values();
+    write_values("0");
     text_ << "item.local_id = clweave_split(self, item.local_size.x, item.local_size.y, "
           << variant_.axes << ");\nitem.group_id = clweave_split(part, item.size.x / "
           << "item.local_size.x, item.size.y / item.local_size.y, " << variant_.axes << ");\n";
@@ -152,11 +172,12 @@ class Case {
       text_ << "item.id." << a << " = item.group_id." << a << " * item.local_size." << a
             << " + item.local_id." << a << ";\n";
     }
-    text_ << call_;
+    write_call();
   }
 
+  // As a CPU driver's own loops over a work-group.
   void write_plain_loops() {
-    write_values();
+    write_values("0");
     for (std::size_t axis = variant_.axes; axis-- != 0;) {
       const std::string a = kAxes[axis];
       text_ << "for (item.id." << a << " = 0; item.id." << a << " < item.size." << a
@@ -167,14 +188,14 @@ class Case {
     text_ << "}\n";
   }
 
-  // Values are read anew for each item. A product of two that left the loop could no longer be
+  // Nothing may seem the same for each item. A product that left the loop could no longer be
   // contracted with the sum that follows it, as it is in the kernel alone.
   void write_shared_loop(std::size_t group_size) {
-    text_ << "const int count = " << size(0);
-    for (std::size_t axis = 1; axis < variant_.axes; ++axis) text_ << " * " << size(axis);
-    text_ << ";\nfor (int n = part * " << group_size << " + self; n < count; n += parts * "
-          << group_size << ") {\n";
-    write_values();
+    text_ << "const int count = " << range_[0];
+    for (std::size_t axis = 1; axis < variant_.axes; ++axis) text_ << " * " << range_[axis];
+    text_ << ";\n#pragma unroll 1\nfor (int n = part * " << group_size
+          << " + self; n < count; n += parts * " << group_size << ") {\n";
+    write_values("n & zero");
     text_ << "item.id = clweave_split(n, item.size.x, item.size.y, " << variant_.axes << ");\n";
     write_call_from_global_id();
     text_ << "}\n";
@@ -185,6 +206,7 @@ class Case {
   const std::string& prefix_;
   std::size_t next_word_ = 1;
   std::vector<std::string> range_;
+  std::ostringstream reads_;
   std::ostringstream values_;
   std::string call_;
 };
@@ -192,7 +214,7 @@ class Case {
 void write_head(std::ostream& text, const BundleText& bundle, const std::string& name) {
   const std::size_t live_arguments = bundle.live_words / kLiveWordsPerArgument;
   text << "__attribute__((reqd_work_group_size(" << bundle.group_size << ", 1, 1)))\n__kernel void "
-       << name << "(__global const uint* words";
+       << name << "(__global const uint4* table";
   for (std::size_t index = 0; index < live_arguments; ++index) text << ", uint16 live" << index;
   text << ", __local long16* tiles";
   for (std::size_t index = 0; index < bundle.buffers; ++index)
@@ -226,17 +248,19 @@ std::string BundleText::write(const std::string& name) const {
     if (is_new) text << isolate(*variant.kernel, {prefix->second, /*restates_ids=*/true});
   }
   write_head(text, *this, name);
-  text << "__global const clweave_word* const table = (__global const clweave_word*)words;\n"
-       << "__global const clweave_word* const own = table + " << kWordsPerGroup
-       << " * get_group_id(0);\n"
-       << "const int last = own[1], part = own[2], parts = own[3];\n"
-       << "for (int step = own[0]; step < last; ++step) {\n"
-       << "__global const clweave_word* const row = table + table[step];\n";
-  if (group_size != 1) text << "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);\n";
-  text << "switch (row[0]) {\n";
+  if (group_size != 1) text << kBarrier;
+  // The table is never a slice, so its offset is a zero that the compiler cannot know.
+  text << "const uint4 own = table[get_group_id(0)];\n"
+       << "const int last = own.s1, part = own.s2, parts = own.s3, zero = table_offset;\n"
+       << "__global const uint* const steps = (__global const uint*)table;\n"
+       << "uint next = steps[own.s0];\nuint4 next_load = table[next];\n"
+       << "#pragma unroll 1\nfor (int step = own.s0; step < last; ++step) {\n"
+       << "__global const uint4* const row = table + next;\nconst uint4 load0 = next_load;\n"
+       << "next = steps[step + 1];\nnext_load = table[next];\n";
+  text << "switch (load0.s0) {\n";
   for (std::size_t index = 0; index < variants.size(); ++index) {
     text << (index + 1 == variants.size() ? "default" : "case " + to_string(index)) << ": {\n";
-    Case(text, variants[index], prefixes[variants[index].kernel], group_size);
+    Case(text, variants[index], prefixes[variants[index].kernel], *this);
     text << "} break;\n";
   }
   text << "}\n}\n}\n";

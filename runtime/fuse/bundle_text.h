@@ -4,13 +4,13 @@
 //
 // The table is made of 32-bit words:
 //   for each group   its first step, one past its last, which part of each row it runs, of how many
-//   the steps        each the position of a row
-//   the rows         the variant's number, the range, then the words of each argument
+//   the steps        each the position of a row, counted in fours of words, and one more to read
+//   ahead the rows         the variant's number, the range, then the words of each argument
 //
-// A range is a size, an offset and a group size for each axis, then the number of axes. A pointer
-// is a buffer's number and an offset in bytes; a local pointer only an offset. Words that change
-// from replay to replay are "live": they come in an argument, and the row has the first one's
-// index.
+// A range is its sizes, its offsets, its group's sizes and the number of its axes; a row leaves off
+// the end that its kernel does not need. A pointer is a buffer's number and an offset in bytes; a
+// local pointer only an offset. Words that change from replay to replay are "live": they come in an
+// argument, and the row has the first one's index.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,8 @@
 
 namespace clweave::fuse {
 
-inline constexpr std::size_t kWordsPerGroup = 4;
+/// A group's entry has this many, and a row starts at a multiple of it, so one load gets as many.
+inline constexpr std::size_t kWordsPerLoad = 4;
 
 /// A kernel, and the layout of the rows that call it.
 struct Variant {
@@ -35,12 +36,16 @@ struct Variant {
     friend auto operator<=>(const Argument&, const Argument&) = default;
   };
 
-  [[nodiscard]] std::size_t range_words() const { return 3 * axes + 1; }
+  [[nodiscard]] std::size_t range_words() const {
+    return has_live_range ? 3 * axes + 1 : (kernel->sees_groups ? 3 : 2) * axes;
+  }
 
   const KernelCode* kernel;
   std::size_t axes;
   bool has_live_range;
   std::vector<Argument> arguments;
+  /// Its pointers are to several types, so a compiler may take a load to be the same for each item.
+  bool mixes_types = false;
   friend auto operator<=>(const Variant&, const Variant&) = default;
 };
 
@@ -53,6 +58,7 @@ struct BundleText {
   std::vector<Variant> variants;
   /// A group of one runs each row in plain loops. Kernels that cooperate have exactly this many.
   std::size_t group_size = 1;
+  bool is_for_cpu = false;
   std::size_t buffers = 0;
   /// A multiple of `kLiveWordsPerArgument`, in that many `uint16` arguments.
   std::size_t live_words = 0;

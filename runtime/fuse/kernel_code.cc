@@ -4,6 +4,8 @@
 #include <cctype>
 #include <utility>
 
+#include "runtime/fuse/built_ins.h"
+
 namespace clweave::fuse {
 namespace {
 
@@ -59,9 +61,22 @@ bool may_return_before_barrier(const Outline& program, const Declaration& functi
   return std::any_of(first_return, function.tokens.end(), waits);
 }
 
+bool defines_pointer_type(const Declaration& declaration) {
+  const Tokens& tokens = declaration.tokens;
+  for (std::size_t at = 0; at < tokens.size() && declaration.kind == Kind::type; ++at) {
+    if (tokens[at] == "*") return true;
+    if (tokens[at] == "{" || tokens[at] == "[") at = closing(tokens, at);
+  }
+  return false;
+}
+
 // Compilers assume nothing about bytes and vectors.
 bool is_cast_to_scalar_pointer(const Tokens& tokens, std::size_t star) {
-  if (tokens[star + 1] != ")") return false;
+  std::size_t next = star + 1;
+  while (is_one_of(tokens[next], {"const", "volatile"}) ||
+         tokens[next].find("restrict") != std::string::npos)
+    ++next;
+  if (tokens[next] != ")") return false;
   std::size_t type = star - 1;
   while (is_one_of(tokens[type], {"const", "volatile"}) || is_keyword(tokens[type], "global"))
     --type;
@@ -103,11 +118,19 @@ void KernelCode::read(const Declaration& declaration) {
   if (declaration.kind == Kind::function && may_return_before_barrier(*program_, declaration)) {
     obstacle = "it may return before a barrier";
   }
+  if (declaration.is_callable() && is_built_in_function(tokens[declaration.name_at]) &&
+      tokens[declaration.name_at] != name_) {
+    // Drivers let it overload the built-in one, whose calls renaming would then capture.
+    obstacle = "its helper " + tokens[declaration.name_at] + " has the name of a built-in function";
+  }
+  if (defines_pointer_type(declaration))
+    pointer_types_.insert(declaration.names.begin(), declaration.names.end());
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
     if (declaration.is_name[at]) read_word(declaration, at);
-    if (tokens[at] == "*" && declaration.kind == Kind::function && at > declaration.body_at) {
-      casts_pointers = casts_pointers || is_cast_to_scalar_pointer(tokens, at);
-    }
+    if (declaration.kind != Kind::function || at <= declaration.body_at) continue;
+    casts_pointers =
+        casts_pointers || (tokens[at] == "*" && is_cast_to_scalar_pointer(tokens, at)) ||
+        (tokens[at + 1] == ")" && pointer_types_.contains(tokens[at])) || tokens[at] == "typedef";
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ class KernelCode {
   std::shared_ptr<const Outline> program_;
   std::string name_;
   std::vector<const Declaration*> reached_;
+  std::set<std::string> pointer_types_;
 };
 
 }  // namespace clweave::fuse

@@ -160,7 +160,8 @@ Outline::Outline(const Tokens& tokens) {
 void Outline::add_pragma(const std::string& pragma) {
   const auto mentions = [&](const char* text) { return pragma.find(text) != std::string::npos; };
   const bool is_extension = mentions("OPENCL EXTENSION");
-  if (is_extension && mentions("disable")) return;
+  if (mentions("diagnostic") || (is_extension && mentions("disable"))) return;
+  if (!mentions("OPENCL") && !mentions("STDC")) obstacle = "its program has " + pragma;
   // An extension for a floating type may change the type of literals.
   (is_extension && !mentions("_fp") ? extensions : settings) += pragma + '\n';
   const auto has_code = [](const Declaration& earlier) { return earlier.kind == Kind::function; };
@@ -170,9 +171,9 @@ void Outline::add_pragma(const std::string& pragma) {
 }
 
 void Outline::add(Declaration declaration) {
-  const std::vector<std::string> names = NameScan(declaration).names;
-  for (const std::string& name : names) by_name_.emplace(name, declarations_.size());
-  if (names.empty()) nameless_.push_back(declarations_.size());
+  declaration.names = NameScan(declaration).names;
+  for (const std::string& name : declaration.names) by_name_.emplace(name, declarations_.size());
+  if (declaration.names.empty()) nameless_.push_back(declarations_.size());
   // Renaming such a function would hide the built-in ones of its name.
   if (std::ranges::any_of(declaration.tokens, [](const std::string& token) {
         return is_one_of(token, {"overloadable", "__overloadable__"});

@@ -22,6 +22,8 @@ struct Declaration {
   /// For each token, whether it is a word that could name something at file scope. Members and
   /// attributes cannot.
   std::vector<bool> is_name;
+  /// What it adds to file scope.
+  std::vector<std::string> names;
   /// Of a function: where its name and its body stand.
   std::size_t name_at = 0;
   std::size_t body_at = 0;

@@ -39,6 +39,7 @@ Blueprint::Blueprint(api::State& state, Script recorded) : script(std::move(reco
   std::map<RootId, FootprintSum> sums;
   std::set<ValueId> spans;
   for (const Call& call : script.calls) {
+    if (call.kind == Call::Kind::join) continue;
     for (const Operand& operand : call.operands) {
       if (!operand.is_used()) continue;
       if (!script.tape.is_constant(operand.view.span)) spans.insert(operand.view.span);

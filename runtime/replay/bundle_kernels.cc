@@ -127,7 +127,8 @@ class Builder {
     };
     Variant variant{
         code_[unit].kernel, call.axes != 0 ? call.axes : 3, !tape.is_constant(call.range), {}};
-    if (variant.has_live_range) add_live(live_key(call.range), variant.range_words());
+    if (variant.has_live_range) add_live(live_key(call.range, variant.axes), variant.range_words());
+    std::optional<detail::ValueType> pointee;
     for (std::size_t index = 0; index < call.operands.size(); ++index) {
       const Operand& operand = call.operands[index];
       const opencl::Parameter& parameter = call.kernel->kernel.signature().parameters[index];
@@ -140,6 +141,8 @@ class Builder {
         argument.is_live = !tape.is_constant(operand.value);
         if (argument.is_live) add_live(live_key(operand.value), argument.words);
       } else if (operand.is_used()) {
+        pointee = pointee.value_or(parameter.type);
+        variant.mixes_types |= *pointee != parameter.type || variant.kernel->casts_pointers;
         inputs.add({{lowering_.storage_of(operand.view.root)}, {}});
         argument.is_live = !operand.view.is_exact;
         if (argument.is_live) add_live(live_key(lowering_, operand.view), 1);
@@ -200,7 +203,7 @@ class Builder {
     if (local_bytes_of(variants) > device_.local_bytes)
       return refuse(units, "a bundle would need too much local memory");
 
-    fuse::BundleText text{.variants = {}, .group_size = group_size};
+    fuse::BundleText text{.variants = {}, .group_size = group_size, .is_for_cpu = device_.is_cpu};
     plan::BundleInputs all;
     for (const auto& [variant, members] : variants) {
       text.variants.push_back(variant);
@@ -248,8 +251,10 @@ bool fits_in_row(const SettledRange& range) {
   return range.items <= kMostId && std::ranges::max(range.grid.offset.values) <= kMostId;
 }
 
-// The low byte is left for the word.
-std::uint64_t live_key(ValueId value) { return std::uint64_t{value} << 8; }
+// The lowest six bits are left for the word.
+std::uint64_t live_key(ValueId value, std::size_t axes) {
+  return std::uint64_t{value} << 8 | axes << 6;
+}
 
 std::uint64_t live_key(const Lowering& lowering, const View& slice) {
   return (std::uint64_t{lowering.storage_of(slice.root)} + 1) << 32 | live_key(slice.span);

@@ -43,7 +43,7 @@ BundleKernels build_bundle_kernels(api::State& state, const Script& script,
 bool fits_in_row(const SettledRange& range);
 
 /// Names the words of a value, or a slice's offset, that a bundle takes as an argument.
-std::uint64_t live_key(ValueId value);
+std::uint64_t live_key(ValueId value, std::size_t axes = 0);
 std::uint64_t live_key(const Lowering& lowering, const View& slice);
 
 }  // namespace clweave::replay

@@ -26,11 +26,16 @@ constexpr std::size_t kMostGrowth = 4;
 void write_range(const SettledRange& range, std::size_t axes, std::span<cl_uint> words) {
   const detail::Grid& grid = range.grid;
   for (std::size_t axis = 0; axis < axes; ++axis) {
-    words[3 * axis] = axis < grid.global.dimensions ? grid.global.values[axis] : 1;
-    words[3 * axis + 1] = grid.offset.values[axis];
-    words[3 * axis + 2] = axis < grid.local.dimensions ? grid.local.values[axis] : 1;
+    words[axis] = axis < grid.global.dimensions ? grid.global.values[axis] : 1;
+    words[axes + axis] = grid.offset.values[axis];
+    words[2 * axes + axis] = axis < grid.local.dimensions ? grid.local.values[axis] : 1;
   }
   words[3 * axes] = grid.global.dimensions;
+}
+
+void pad_to_load(Words& words) {
+  words.resize((words.size() + fuse::kWordsPerLoad - 1) / fuse::kWordsPerLoad *
+               fuse::kWordsPerLoad);
 }
 
 detail::BufferView upload_table(api::State& state, const Words& words) {
@@ -117,12 +122,14 @@ class BundleLaunch::Table {
     }
     const std::size_t group_size = launch_.kernel_.text.group_size;
     launch_.grid_ =
-        Range(groups.size() / fuse::kWordsPerGroup * group_size).local(group_size).grid();
-    for (std::size_t at = 0; at < groups.size(); at += fuse::kWordsPerGroup) {
+        Range(groups.size() / fuse::kWordsPerLoad * group_size).local(group_size).grid();
+    for (std::size_t at = 0; at < groups.size(); at += fuse::kWordsPerLoad) {
       groups[at] += groups.size();
       groups[at + 1] += groups.size();
     }
-    for (cl_uint& step : steps) step += groups.size() + steps.size();
+    steps.push_back(0);
+    pad_to_load(steps);
+    for (cl_uint& step : steps) step = (step + groups.size() + steps.size()) / fuse::kWordsPerLoad;
     groups.insert(groups.end(), steps.begin(), steps.end());
     groups.insert(groups.end(), rows_.begin(), rows_.end());
     return groups;
@@ -156,13 +163,14 @@ class BundleLaunch::Table {
     Words row{kernels_.seats[unit].variant};
     if (variant.has_live_range) {
       const std::size_t most = kMostGrowth * std::max<std::size_t>(items_[unit], 1024);
-      row.push_back(live_index(live_key(call.range),
+      row.push_back(live_index(live_key(call.range, variant.axes),
                                {Live::Kind::range, call.range, 0, variant.axes, most},
                                variant.range_words()));
     } else {
-      row.resize(1 + variant.range_words());
+      row.resize(2 + 3 * variant.axes);
       write_range(script_.tape.get<SettledRange>(call.range), variant.axes,
                   std::span(row).subspan(1));
+      row.resize(1 + variant.range_words());
     }
     const std::vector<std::size_t> locals = local_offsets(script_, call);
     auto local = locals.begin();
@@ -176,6 +184,7 @@ class BundleLaunch::Table {
         add_pointer(row, operand.view,
                     call.kernel->kernel.signature().parameters[index].alignment());
     }
+    pad_to_load(row);
     const auto [known, is_new] = row_places_.try_emplace(row, rows_.size());
     if (is_new) rows_.insert(rows_.end(), row.begin(), row.end());
     return known->second;
@@ -285,7 +294,7 @@ std::vector<std::size_t> local_offsets(const Script& script, const Call& call) {
 
 void warm_up(api::State& state, const BundleKernels::Kernel& kernel) {
   if (!state.device.is_cpu || exec::Workers::is_serving(state.executor.id())) return;
-  const detail::BufferView table = upload_table(state, Words(fuse::kWordsPerGroup));
+  const detail::BufferView table = upload_table(state, Words(fuse::kWordsPerLoad));
   const std::size_t size = kernel.text.group_size;
   exec::Task launch =
       begin_task(kernel, Range(size).local(size).grid(), table, Words(kernel.text.live_words), 0);

@@ -23,6 +23,7 @@ class Builder {
   Builder(Script& script, const Lowering& lowering) : script_(script), lowering_(lowering) {}
 
   void add(const Call& member, const fuse::KernelCode& kernel) {
+    first_of_member_ = result_.call.operands.size();
     ChainText::Call call{&kernel, {}};
     for (std::size_t index = 0; index < member.operands.size(); ++index) {
       call.arguments.push_back(argument_for(member.operands[index],
@@ -101,8 +102,11 @@ class Builder {
       operands.push_back(operand);
       result_.text.parameters.push_back(parameter);
     } else if (operand.is_used()) {
-      if (known->type.mode != AccessMode::overwrite && known->type.mode != operand.type.mode)
+      const bool is_overwritten_before =
+          known->type.mode == AccessMode::overwrite && index < first_of_member_;
+      if (!is_overwritten_before && known->type.mode != operand.type.mode) {
         known->type.mode = AccessMode::read_write;
+      }
       std::size_t& alignment = result_.text.parameters[index].alignment;
       alignment = std::max(alignment, parameter.alignment);
     }
@@ -125,6 +129,7 @@ class Builder {
   const Lowering& lowering_;
   ChainLaunch result_{{}, {Call::Kind::launch, {}}};
   const Call* leader_ = nullptr;
+  std::size_t first_of_member_ = 0;  // Of the parameters that the member at hand has added.
   std::map<RootId, std::size_t> variables_;
 };
 

@@ -19,7 +19,8 @@ using plan::Nodes;
 constexpr std::size_t kMostMembers = 32;
 // Bounds the time that a recording spends on building chains.
 constexpr std::size_t kMostGeneratedCalls = 1024;
-constexpr std::size_t kMostPrivateBytes = 256;
+// For one item of a chain. A CPU driver keeps this for a whole work-group on a thread's stack.
+constexpr std::size_t kMostPrivateBytes = 512;
 constexpr const char* kDraftName = "clweave_chain_draft";
 
 const opencl::Parameter& parameter_of(const Call& call, std::size_t index) {
@@ -154,8 +155,7 @@ bool Chains::may_be_private(Node node, std::size_t index) const {
   const Call& call = script_.calls[node];
   const Operand& operand = call.operands[index];
   const std::size_t element_size = parameter_of(call, index).type.size;
-  if (operand.item_bytes == 0 || operand.item_bytes > kMostPrivateBytes || element_size == 0 ||
-      operand.item_bytes % element_size != 0) {
+  if (operand.item_bytes == 0 || element_size == 0 || operand.item_bytes % element_size != 0) {
     return false;
   }
   // In several dimensions, an item's elements are told apart by a remainder.
@@ -184,6 +184,13 @@ void Chains::find_private_scratch() {
                             have_same_items(*first, operands[index]) && may_be_private(node, index);
       }
     }
+  }
+  std::map<const Nodes*, std::size_t> bytes;
+  for (RootId root = 0; root < first_uses.size(); ++root) {
+    const auto& [group, use] = first_uses[root];
+    if (!is_private_[root]) continue;
+    is_private_[root] = bytes[group] + use->item_bytes <= kMostPrivateBytes;
+    if (is_private_[root]) bytes[group] += use->item_bytes;
   }
 }
 

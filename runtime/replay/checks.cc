@@ -144,6 +144,16 @@ void require_element_for_each_item(Script& script, const Operand& operand, Value
               tape.constant_of(operand.type.mode == AccessMode::overwrite)});
 }
 
+void require_range_for_overwrite(Script& script, const Call& launch, const Operand& scratch) {
+  const auto check = [kernel = launch.name, name = script.roots[scratch.view.root].name()](
+                         SettledRange range, Span span) {
+    if (range.items != 0 || span.bytes == 0) return true;
+    misuse(kernel, ": an empty range cannot overwrite scratch \"", name,
+           "\"; declare it with write");
+  };
+  script.tape.derive_with<SettledRange, Span>(check, {launch.range, scratch.view.span});
+}
+
 std::ostream& operator<<(std::ostream& out, const InputPosition& position) {
   return out << "replay of " << position.script.name << ", argument " << position.index + 1;
 }

@@ -29,6 +29,8 @@ void require_bytes(Script& script, const View& view, ValueId other_span, std::si
 void require_element_for_each_item(Script& script, const Operand& operand, ValueId range,
                                    const std::string& where);
 
+void require_range_for_overwrite(Script& script, const Call& launch, const Operand& scratch);
+
 /// Checks the count and the types of a replay's arguments.
 void check_inputs(const Script& script, detail::Inputs given);
 

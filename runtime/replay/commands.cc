@@ -143,11 +143,14 @@ void Recorder::add_upload(const View& to, std::span<const std::byte> data, std::
   recording_->add(std::move(call));
 }
 
-void Recorder::add_fill(const View& to, detail::Term value) {
-  const replay::Script& script = recording_->script;
+void Recorder::add_fill(const View& to, detail::Term value, detail::ValueType given,
+                        detail::ValueType wanted) {
+  replay::Script& script = recording_->script;
   const replay::View target = recording_->view_of(to, "fill");
-  recording_->add(fill_call("fill " + script.roots[target.root].name(), script.tape, target,
-                            recording_->value_of(value)));
+  const std::string name = "fill " + script.roots[target.root].name();
+  const replay::ValueId element =
+      convert(script.tape, recording_->value_of(value), given, wanted, [name] { return name; });
+  recording_->add(fill_call(name, script.tape, target, element));
 }
 
 void Recorder::add_copy(const View& from, const Rect* source, const View& to, const Rect* target,

@@ -109,8 +109,11 @@ void Graph::dump_dot(std::ostream& out) const {
   const replay::Schedule& schedule = *standing.schedule;
   const replay::Script& script = schedule.blueprint->script;
   inspect::PlanPicture picture;
-  picture.title = script.name + ": " + std::to_string(script.calls.size()) + " tasks in " +
-                  std::to_string(schedule.steps.size()) + " steps";
+  picture.title = script.name + ": " +
+                  std::to_string(script.calls.size() - std::ranges::count(script.calls,
+                                                                          replay::Call::Kind::join,
+                                                                          &replay::Call::kind)) +
+                  " tasks in " + std::to_string(schedule.steps.size()) + " steps";
   if (!schedule.blueprint->fused) picture.title += "\nFusion is off.";
   if (schedule.steps.size() > replay::kMostStepsDrawn)
     picture.title += "\nThe first " + std::to_string(replay::kMostStepsDrawn) + " are drawn.";

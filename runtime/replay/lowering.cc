@@ -58,8 +58,7 @@ class ScratchSurvey {
   void add_use(const Operand& operand, Node node, Node first_of_unit) {
     const Root& root = script_.roots[operand.view.root];
     const auto [known, is_new] = places_.try_emplace(operand.view.root, lives.size());
-    const bool is_whole =
-        operand.view.span == root.whole && operand.type.kind != Operand::Kind::part;
+    const bool is_whole = script_.covers_root(operand);
     const std::uint64_t map =
         operand.item_bytes == 0 || !is_whole
             ? 0

@@ -76,6 +76,7 @@ void Recorder::add_replay(const Graph& graph, detail::Inputs inputs) {
 
   recording.kept.push_back(record);
   for (replay::Call call : inner.calls) {
+    if (call.kind == replay::Call::Kind::join) continue;
     if (call.kind == replay::Call::Kind::launch) call.range = values[call.range];
     note_constant_range(recording.script.tape, call);
     for (replay::Operand& operand : call.operands) {

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "runtime/api/regions.h"
+#include "runtime/replay/checks.h"
+#include "runtime/replay/commands.h"
 
 namespace clweave {
 namespace replay {
@@ -12,6 +14,17 @@ namespace {
 
 constexpr std::size_t kIdBits = 24;
 constexpr std::size_t kIdMask = (std::size_t{1} << kIdBits) - 1;
+
+constexpr std::size_t kMostInCrowd = 64;
+
+// Of a call that overwrites scratch, which would otherwise be left without its zeros.
+bool is_sure_to_run(Script& script, const Call& call, const Operand& scratch) {
+  if (call.kind != Call::Kind::launch) return true;
+  if (script.tape.is_constant(call.range))
+    return script.tape.get<SettledRange>(call.range).items != 0;
+  require_range_for_overwrite(script, call, scratch);
+  return true;
+}
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> next = api::kFirstRecordingId;
@@ -104,11 +117,35 @@ detail::SlotView Recording::handle_for(const View& view, std::size_t element_siz
 }
 
 void Recording::add(Call call) {
-  if (script.calls.size() == kMostCalls) {
+  if (script.calls.size() >= kMostCalls) {
     api::misuse("record \"", script.name, "\": a recording holds at most ", kMostCalls, " tasks");
   }
   follow_overwrites(call);
+  add_joins(call);
   script.calls.push_back(std::move(call));
+}
+
+// As when each tile of one buffer is computed from the whole of another, and then they swap.
+void Recording::add_joins(const Call& call) {
+  static const AddTasks kNothing = [](api::Batch& /*batch*/, std::span<const Resolved> /*given*/) {
+  };
+  for (const Operand& operand : call.operands) {
+    if (!operand.is_used()) continue;
+    const RootId root = operand.view.root;
+    const bool is_whole = script.covers_root(operand);
+    const bool is_written = writes(operand.type.mode);
+    Crowd& crowd = crowds_[root];
+    if (is_whole != is_written &&
+        (is_whole ? crowd.part_writers : crowd.whole_readers) > kMostInCrowd) {
+      script.calls.push_back({Call::Kind::join,
+                              "join",
+                              {buffer_operand(whole(root), AccessMode::read_write)},
+                              &kNothing});
+      crowd = {};
+    }
+    if (is_whole && is_written) crowd = {};
+    if (is_whole != is_written) ++(is_whole ? crowd.whole_readers : crowd.part_writers);
+  }
 }
 
 // What scratch held before an overwrite is no concern of later tasks, so they get another root.
@@ -119,10 +156,9 @@ void Recording::follow_overwrites(Call& call) {
     const auto is_same = [&](const Operand& other) {
       return other.is_used() && other.view.root == first;
     };
-    const bool overwrites = operand.type.mode == AccessMode::overwrite &&
-                            operand.type.kind != Operand::Kind::part &&
-                            operand.view.span == script.roots[first].whole &&
-                            std::ranges::count_if(call.operands, is_same) == 1;
+    const bool overwrites =
+        operand.type.mode == AccessMode::overwrite && script.covers_root(operand) &&
+        std::ranges::count_if(call.operands, is_same) == 1 && is_sure_to_run(script, call, operand);
     const auto [version, is_first_use] = versions_.try_emplace(first, first);
     if (is_first_use) {
       script.roots[first].needs_zeros = !overwrites;

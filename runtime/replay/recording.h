@@ -47,7 +47,14 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::vector<std::shared_ptr<const void>> kept;
 
  private:
+  /// The users of a root since its last join or whole write.
+  struct Crowd {
+    std::size_t part_writers = 0;
+    std::size_t whole_readers = 0;
+  };
+
   void follow_overwrites(Call& call);
+  void add_joins(const Call& call);
 
   std::uint64_t id_;
   std::unordered_map<const exec::BufferRecord*, RootId> roots_;
@@ -56,6 +63,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::vector<View> slot_views_;
   /// By the first root of each scratch buffer that has been used, its present one.
   std::unordered_map<RootId, RootId> versions_;
+  std::unordered_map<RootId, Crowd> crowds_;
 };
 
 }  // namespace clweave::replay

@@ -37,7 +37,11 @@ Run::Run(std::shared_ptr<const Blueprint> blueprint, std::span<const detail::Inp
       std::memcpy(place, &word, std::min<std::size_t>(wanted.size, sizeof word));
     }
   }
-  script.tape.evaluate(frame_);
+  try {
+    script.tape.evaluate(frame_);
+  } catch (const Error& error) {
+    api::misuse("replay of ", script.name, ": ", error.what());
+  }
 }
 
 const detail::BufferView& Run::outside(RootId id) const {
@@ -76,24 +80,31 @@ bool Run::is_as_planned() const {
                               [&](ValueId span) { return get<Span>(span).bytes == 0; });
 }
 
+bool Run::has_plain_slots() const {
+  return std::ranges::all_of(blueprint_->slots, [&](const Blueprint::Outside& slot) {
+    return outside(slot.root).is_plain;
+  });
+}
+
 void Run::begin(api::State& state, const Lowering& lowering) {
   state_ = &state;
   lowering_ = &lowering;
-  scratch_.clear();
+  blocks_.clear();
+  for (const Block& block : lowering.blocks) {
+    const Root& first = blueprint_->script.roots[block.tenants[0]];
+    blocks_.push_back(api::view_of(state.executor.create_scratch(
+        {first.name(), std::max(block.bytes, get<Span>(first.whole).bytes)})));
+  }
 }
 
 const detail::BufferView& Run::storage_of(RootId id) {
   const Root& root = blueprint_->script.roots[id];
   if (root.kind != Root::Kind::scratch) return outside(id);
-  detail::BufferView& storage = scratch_[lowering_->storage_of(id)];
-  if (storage.record) return storage;
-  const std::uint32_t block = lowering_->block_of[id];
-  const std::size_t bytes = get<Span>(root.whole).bytes;
-  // Scratch without a block is a chain's own, and needs zeros only if that is not run as one.
-  storage = api::view_of(block == Lowering::kNoBlock
-                             ? state_->executor.create_buffer({root.name(), bytes})
-                             : state_->executor.create_scratch(
-                                   {root.name(), std::max(bytes, lowering_->blocks[block].bytes)}));
+  if (lowering_->block_of[id] != Lowering::kNoBlock) return blocks_[lowering_->block_of[id]];
+  detail::BufferView& storage = private_scratch_[id];
+  if (!storage.record)
+    storage =
+        api::view_of(state_->executor.create_buffer({root.name(), get<Span>(root.whole).bytes}));
   return storage;
 }
 

@@ -21,6 +21,8 @@ class Run {
   [[nodiscard]] const Blueprint& blueprint() const { return *blueprint_; }
   /// Whether planning has assumed nothing false: that roots share no bytes, and that none is empty.
   [[nodiscard]] bool is_as_planned() const;
+  /// Whether each is the whole of a device buffer that is not empty.
+  [[nodiscard]] bool has_plain_slots() const;
   /// Says where scratch lives. It gets storage of its own, so that replays can overlap.
   void begin(api::State& state, const Lowering& lowering);
 
@@ -52,8 +54,9 @@ class Run {
   boost::container::small_vector<detail::BufferView, 4> slots_;
   api::State* state_ = nullptr;
   const Lowering* lowering_ = nullptr;
-  /// By `Lowering::storage_of`, made when first asked for.
-  std::map<std::uint32_t, detail::BufferView> scratch_;
+  std::vector<detail::BufferView> blocks_;
+  /// Only for a chain that is not run as one.
+  std::map<RootId, detail::BufferView> private_scratch_;
 };
 
 }  // namespace clweave::replay

@@ -40,10 +40,19 @@ bool is_fixed(const Script& script, const Call& call) {
          });
 }
 
+bool is_certain(const Script& script, const Call& call) {
+  if (call.kind != Call::Kind::launch || call.kernel->has_rare_buffers) return false;
+  return std::ranges::none_of(call.operands, [&](const Operand& operand) {
+    return operand.type.kind == Operand::Kind::extra ||
+           (operand.is_used() && operand.view.span != script.roots[operand.view.root].whole);
+  });
+}
+
 void prepare_fixed_launches(api::State& state, Schedule& schedule) {
   Run run(schedule.blueprint);
   for (Step& step : schedule.steps) {
     const Call& call = *schedule.lowering.units[step.units[0]].call;
+    step.is_certain = !step.bundle && is_certain(schedule.blueprint->script, call);
     if (!(step.bundle ? step.bundle->is_fixed() : is_fixed(schedule.blueprint->script, call)))
       continue;
     std::optional<api::Batch> copies;  // Such a launch is made again for each replay.
@@ -54,7 +63,7 @@ void prepare_fixed_launches(api::State& state, Schedule& schedule) {
 }
 
 plan::BundleCandidate candidate_for(const opencl::Device& device, const Blueprint& blueprint,
-                                    const Costs& costs, Node unit, bool folds) {
+                                    const Costs& costs, Node unit, Daring daring) {
   const Call& call = *blueprint.fused->units[unit].call;
   const BundleKernels::Seat& seat = blueprint.bundles.seats[unit];
   const std::size_t items = costs.items[unit];
@@ -68,13 +77,14 @@ plan::BundleCandidate candidate_for(const opencl::Device& device, const Blueprin
   const std::size_t groups = groups_of(device, call, items);
   const std::size_t passes = device.is_cpu ? 1 : ceiling(items, text.group_size);
   const std::size_t slowdown = std::max(passes, std::min(groups, device.compute_units));
-  const Duration work = std::max(costs.times[unit] - kEmptyLaunch, Duration());
+  const Duration overhead = daring == Daring::folds_all_light ? 2 * kEmptyLaunch : kEmptyLaunch;
+  const Duration work = std::max(costs.times[unit] - overhead, Duration());
   const Duration in_one =
       slowdown * work + (device.is_cpu ? Duration(50 + items / 4) : Duration(passes * kPass));
 
   plan::BundleCandidate candidate{seat.kernel, {}, seat.inputs};
   if ((groups == 1 && passes == 1) ||
-      (folds && !cooperates && in_one <= work + 2 * plan::kLaunchCost)) {
+      (daring != Daring::keeps_groups && !cooperates && in_one <= work + plan::kLaunchCost)) {
     candidate.in_one_group = in_one;
   } else if ((text.group_size == 1 && !cooperates) || work > kLongestSpread) {
     candidate.kernel.reset();
@@ -89,6 +99,7 @@ Costs::Costs(const Script& script, const Lowering& lowering, Duration guess)
   for (const Unit& unit : lowering.units) {
     const Call& call = *unit.call;
     const bool is_known = call.kind == Call::Kind::launch && script.tape.is_constant(call.range);
+    if (call.kind == Call::Kind::join) times[items.size()] = {};
     items.push_back(is_known ? script.tape.get<SettledRange>(call.range).items : 1024);
   }
 }
@@ -149,10 +160,10 @@ std::vector<plan::Bundle> no_bundles(const Lowering& lowering) {
 }
 
 std::vector<plan::Bundle> choose_bundles(const api::State& state, const Blueprint& blueprint,
-                                         const Costs& costs, bool folds) {
+                                         const Costs& costs, Daring daring) {
   std::vector<plan::BundleCandidate> candidates;
   for (Node unit = 0; unit < blueprint.fused->units.size(); ++unit) {
-    candidates.push_back(candidate_for(state.device, blueprint, costs, unit, folds));
+    candidates.push_back(candidate_for(state.device, blueprint, costs, unit, daring));
   }
   std::vector<plan::BundleKernel> kernels;
   for (const BundleKernels::Kernel& kernel : blueprint.bundles.kernels)

@@ -26,6 +26,8 @@ struct Step {
   std::unique_ptr<const BundleLaunch> bundle = nullptr;
   /// Its number among the fixed launches, if it is one.
   std::optional<std::uint32_t> fixed = std::nullopt;
+  /// It is a launch that nothing can refuse if the slots are plain, so it need not be made ahead.
+  bool is_certain = false;
 };
 
 /// One way to submit a graph. All schedules of one lowering give the same bits.
@@ -52,8 +54,14 @@ struct Schedule {
 
 /// Every unit alone.
 std::vector<plan::Bundle> no_bundles(const Lowering& lowering);
-/// If it `folds`, a light launch of several work-groups may run in one.
+/// How far to trust that a light launch is mostly overhead, which a timing cannot tell exactly.
+enum class Daring {
+  keeps_groups,  ///< Only a launch of one work-group runs in one.
+  folds,
+  folds_all_light,
+};
+
 std::vector<plan::Bundle> choose_bundles(const api::State& state, const Blueprint& blueprint,
-                                         const Costs& costs, bool folds);
+                                         const Costs& costs, Daring daring);
 
 }  // namespace clweave::replay

@@ -106,7 +106,9 @@ using AddTasks = std::function<void(api::Batch&, std::span<const Resolved>)>;
 
 struct Call {
   /// A fill has its target and its value, and a copy its source and its target.
-  enum class Kind : std::uint8_t { launch, fill, copy, transfer, on_host };
+  /// A join does nothing: it stands between many tasks and many others, which then need no edge
+  /// for each pair.
+  enum class Kind : std::uint8_t { launch, fill, copy, transfer, on_host, join };
 
   Kind kind;
   std::string name;
@@ -131,6 +133,11 @@ struct Input {
 };
 
 struct Script {
+  [[nodiscard]] bool covers_root(const Operand& operand) const {
+    return operand.type.kind != Operand::Kind::part &&
+           operand.view.span == roots[operand.view.root].whole;
+  }
+
   std::string name;
   std::uint64_t runtime_id = 0;
   Tape tape = {};

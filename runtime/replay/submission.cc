@@ -5,10 +5,10 @@
 namespace clweave::replay {
 
 Submission::Submission(api::State& state, const std::shared_ptr<const Schedule>& schedule, Run& run)
-    : state_(state), schedule_(schedule), run_(run) {
+    : state_(state), schedule_(schedule), run_(run), has_plain_slots_(run.has_plain_slots()) {
   run.begin(state, schedule->lowering);
   for (const Step& step : schedule->steps) {
-    if (step.fixed) continue;
+    if (step.fixed || is_deferred(step)) continue;
     is_ready_ = prepare(step);
     if (!is_ready_) return;
   }
@@ -37,11 +37,18 @@ void Submission::submit(exec::Nest* nest, Trial* trial) {
   for (std::size_t index = 0; index < schedule_->steps.size(); ++index) {
     const Step& step = schedule_->steps[index];
     if (!schedule_->guides.empty()) series.follow(schedule_->guides[index]);
+    const auto add = [&](exec::Task&& task) { add_launch(series, step, task, survey); };
     if (step.fixed) {
-      add_launch(series, step, schedule_->fixed.get(*step.fixed), survey);
+      add(schedule_->fixed.get(*step.fixed));
       continue;
     }
-    if (prepared->launch) add_launch(series, step, launches_.get(*prepared->launch), survey);
+    if (is_deferred(step)) {
+      if (auto task =
+              run_.launch_for(state_, *schedule_->lowering.units[step.units[0]].call, batch_))
+        add(*std::move(task));
+      continue;
+    }
+    if (prepared->launch) add(launches_.get(*prepared->launch));
     for (; in_batch < prepared->end_in_batch; ++in_batch) series.add(batch_->tasks()[in_batch]);
     ++prepared;
   }
@@ -49,7 +56,7 @@ void Submission::submit(exec::Nest* nest, Trial* trial) {
   if (trial != nullptr) trial->state = Trial::State::submitted;
 }
 
-void Submission::add_launch(exec::Series& series, const Step& step, exec::Task task,
+void Submission::add_launch(exec::Series& series, const Step& step, exec::Task& task,
                             Trial* survey) {
   const bool is_fused = step.bundle || !schedule_->lowering.units[step.units[0]].members.empty();
   series.add(task, survey != nullptr ? survey->watch(step.units[0], *task.launch()) : nullptr,

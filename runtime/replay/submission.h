@@ -29,14 +29,19 @@ class Submission {
     std::size_t end_in_batch;
   };
 
+  /// The device can start while such launches are still to be made.
+  [[nodiscard]] bool is_deferred(const Step& step) const {
+    return step.is_certain && has_plain_slots_;
+  }
   bool prepare(const Step& step);
-  void add_launch(exec::Series& series, const Step& step, exec::Task task, Trial* survey);
+  void add_launch(exec::Series& series, const Step& step, exec::Task& task, Trial* survey);
   exec::Round unfused(const Step& step);
   void add_stopwatch(exec::Series& series, std::shared_ptr<exec::Timing> timing);
 
   api::State& state_;
   const std::shared_ptr<const Schedule>& schedule_;
   Run& run_;
+  bool has_plain_slots_;
   LaunchList launches_;
   std::optional<api::Batch> batch_;
   boost::container::small_vector<Prepared, 8> prepared_;

@@ -28,7 +28,8 @@ Tuner::Tuner(api::State& state, std::shared_ptr<const Blueprint> blueprint)
   if (state.settings.fusion != Fusion::always || blueprint_->bundles.kernels.empty()) return;
   std::ranges::fill(costs_.times, plan::Duration());
   schedules_.push_back(Schedule::planned(state, blueprint_, lowering_,
-                                         choose_bundles(state, *blueprint_, costs_, true), costs_));
+                                         choose_bundles(state, *blueprint_, costs_, Daring::folds),
+                                         costs_));
   leader_ = 1;
 }
 
@@ -82,9 +83,9 @@ void Tuner::conclude_trial(api::State& state, Lock& lock) {
 
 std::vector<std::shared_ptr<const Schedule>> Tuner::plan_contenders(api::State& state) const {
   std::vector<std::vector<plan::Bundle>> plans{no_bundles(lowering_)};
-  for (const bool folds : {false, true}) {
+  for (const Daring daring : {Daring::keeps_groups, Daring::folds, Daring::folds_all_light}) {
     if (blueprint_->bundles.kernels.empty()) break;
-    auto bundles = choose_bundles(state, *blueprint_, costs_, folds);
+    auto bundles = choose_bundles(state, *blueprint_, costs_, daring);
     if (bundles.size() < plans.back().size()) plans.push_back(std::move(bundles));
   }
   std::vector<std::shared_ptr<const Schedule>> contenders;

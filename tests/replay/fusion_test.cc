@@ -160,6 +160,40 @@ TEST(Chains, SeeEachOthersWritesThroughStructsOfSeveralPrograms) {
   EXPECT_EQ(replayed.launches, 1);
 }
 
+TEST(Chains, KeepTheInputOfALaunchThatOverwritesItInPlace) {
+  Runtime rt;
+  const Kernel k = rt.compile(
+                         "kernel void k(global int* out, global const int* in) { "
+                         "out[get_global_id(0)] = in[get_global_id(0)] + 1; }")
+                       .kernel("k");
+  rt.fill(rt.buffer<int>("leaves its storage to the next", 4), 77);
+  rt.wait();
+  const auto x = rt.buffer<int>("x", 4);
+  const Graph graph = rt.record("in place", [&](Recorder& r) {
+    for (int step = 0; step < 2; ++step)
+      r.launch(k, {4}, overwrite(x).per_item(), read(x).per_item());
+  });
+  EXPECT_EQ(launches_of_replay(rt, graph), 1);
+  EXPECT_EQ(rt.download(x).get(), all(2));
+}
+
+TEST(Chains, KeepOnlySoMuchScratchInRegisters) {
+  const Source source{kernel_with(
+      "for (int j = 0; j < 64; ++j) out[64 * i + j] = in[64 * i + (in[64 * i + j] & 63)] + 1;")};
+  const Replayed replayed = fuse(
+      {source},
+      [](Recorder& r, const Kernels& p, const Buffers& b) {
+        Buffer<int> from = b[0];
+        for (int stage = 0; stage < 12; ++stage) {
+          const Buffer<int> to = stage == 11 ? b[1] : r.scratch<int>("t", from.size());
+          r.launch(p[0].kernel("k"), {8192}, read(from).per_item(64), overwrite(to).per_item(64));
+          from = to;
+        }
+      },
+      64 * 8192);
+  EXPECT_THAT(replayed.plan, mentions("in registers: t x 2"));
+}
+
 TEST(Chains, AreDecidedByRuleInRecordSoRoundingNeverVaries) {
   Runtime rt;
   const Program program = rt.compile(R"(
@@ -215,14 +249,21 @@ TEST(Bundles, RoundAsTheKernelsDoAlone) {
 kernel void k(global const int* in, global int* out, float a, float b, int n) {
   int i = get_global_id(0);
   float product = a * b, x = (in[(i + 1) % n] & 0xFFFF) * 1e-4f, size = get_global_size(0) * 0.37f;
-  out[i] = as_int(product + x) ^ as_int(x / a + 1.0f / n) ^ as_int(size - x) ^ as_int(sin(b) * x + (float)in[0] * 0.3f);
+  out[i] = as_int(product + x) ^ as_int(x / a + 1.0f / n) ^ as_int(size - x) ^ as_int(sin(b) * x);
+}
+kernel void from_memory(global const int* in, global float* out) {
+  float product = in[0] * 0.3f;
+  out[get_global_id(0)] = get_global_id(0) - product;
 })"};
   const Replayed replayed = fuse(
       {source},
       [](Recorder& r, const Kernels& p, const Buffers& b) {
-        for (int step = 0; step < 4; ++step)
+        for (int step = 0; step < 4; ++step) {
           r.launch(p[0].kernel("k"), {3001}, read(b[step % 2]), write(b[1 - step % 2]), 1.1F + step,
                    0.7F, 3001);
+        }
+        r.launch(p[0].kernel("from_memory"), {3001}, read(b[2]), write(Buffer<float>(b[3].view())));
+        r.launch(p[0].kernel("k"), {3001}, read(b[3]), write(b[2]), 1.3F, 0.7F, 3001);
       },
       3001);
   EXPECT_EQ(replayed.launches, 1);
@@ -307,6 +348,30 @@ TEST(Traps, KernelsThatCooperateAreNeverFolded) {
   }
 }
 
+TEST(Traps, AReductionKeepsItsLastBranchBesideAnotherKernel) {
+  const Source reduce{R"(
+kernel void k(global const int* in, global int* out, local int* sums) {
+  int l = get_local_id(0);
+  sums[l] = in[l];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int reach = get_local_size(0) / 2; reach > 0; reach /= 2) {
+    if (l < reach) sums[l] += sums[l + reach];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  if (l == 0) out[0] += sums[0];
+})"};
+  const Source some{kernel_with("if (i % 3 != 1) out[i] += in[0] & 7;")};
+  const Replayed replayed =
+      fuse({reduce, some}, [](Recorder& r, const Kernels& p, const Buffers& b) {
+        for (int step = 0; step < 2; ++step) {
+          r.launch(p[0].kernel("k"), Range{kSize}.local(kSize), read(b[0]), read_write(b[1]),
+                   local<int>(kSize));
+          r.launch(p[1].kernel("k"), {50}, read(b[1]), read_write(b[0]));
+        }
+      });
+  EXPECT_EQ(replayed.launches, 1);
+}
+
 TEST(Traps, LocalVariablesStayUnfusedOnAnUnknownDriver) {
   DriverSpy spy;
   spy.has_unknown_name = true;
@@ -330,9 +395,13 @@ TEST(Traps, WithoutAGroupSizeOnlyKernelsBlindToGroupsAreFused) {
 
 TEST(Traps, MacrosAndNamesStayInTheirPrograms) {
   const Source first{
-      "#define out result\n#define min(a, b) 7\nstatic int step(int x) { return x + N; } enum { x "
-      "= 2 };" +
-          kernel_with("int4 v = (int4)(x); out[i] = step(in[i]) + min(1, 2) + v.x;"),
+      R"(
+#define out result
+#define min(a, b) 7
+constant int bias[] = {4};
+static int more(int x) { return x + N + bias[0]; }
+enum { x = 2 };)" +
+          kernel_with("int4 v = (int4)(x); out[i] = more(in[i]) + min(1, 2) + v.x;"),
       "-DN=3"};
   const Source second{
       R"(
@@ -343,10 +412,10 @@ TEST(Traps, MacrosAndNamesStayInTheirPrograms) {
 #define INT_MAX 1
 #endif
 #define LOOP _Pragma("unroll") for
-struct x { int x; };)" +
-          kernel_with(
-              "struct x s = {WHICH}; LOOP (int j = 0; j < 2; ++j) s.x += step(1.0f, 2.0f);\n"
-              "out[i] = min(in[63 - i], INT_MAX) + s.x;"),
+struct x { int x; };
+float more(float bias) { return step(1.0f, bias); })" +
+          kernel_with("struct x s = {WHICH}; LOOP (int j = 0; j < 2; ++j) s.x += more(2.0f);\n"
+                      "out[i] = min(in[63 - i], INT_MAX) + s.x;"),
       "-D N=40"};
   EXPECT_EQ(fuse_steps({first, second}).launches, 1);
 }

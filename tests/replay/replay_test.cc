@@ -118,6 +118,14 @@ TEST_P(Replays, DeriveRangesSlicesAndScratchFromTheirParameters) {
   rt.replay(anywhere, Range{4}.local(2).offset(1));
   std::fill_n(expected.begin() + 1, 4, 6);
   EXPECT_EQ(get(sum), expected);
+
+  const Graph both = rt.record("both", [&](Recorder& r, const Param<int>& n) {
+    r.launch(add_kernel, {n}, read(ones), read_write(sum));
+    r.replay(anywhere, Range{n});
+  });
+  rt.replay(both, 2);
+  std::fill_n(expected.begin(), 2, 6);
+  EXPECT_EQ(get(sum), expected);
 }
 
 TEST_P(Replays, FindScratchZeroedEachTime) {
@@ -132,6 +140,12 @@ TEST_P(Replays, FindScratchZeroedEachTime) {
   });
   for (int replay = 0; replay < 3; ++replay) rt.replay(graph);
   EXPECT_EQ(get(sum), (Ints{18, 18, 18, 0}));
+
+  const Graph promise = rt.record("promise", [&](Recorder& r, const Param<int>& n) {
+    r.launch(set_kernel, {n}, overwrite(r.scratch<int>("t", 4)), 1);
+  });
+  EXPECT_THAT(error_of([&] { rt.replay(promise, 0); }),
+              mentions("an empty range cannot overwrite scratch"));
 }
 
 TEST_P(Replays, ShareScratchOnlyAlongDependencies) {
@@ -250,6 +264,24 @@ TEST_P(Replays, RefuseMisuseWhileRecording) {
       mentions("only in the recording that it came from"));
   rt.replay(graph, 1, a);
   EXPECT_EQ(get(a), all(0));
+}
+
+TEST_P(Replays, JoinManyTilesThatEachReadAWholeBuffer) {
+  constexpr int kTiles = 100;
+  const std::array data{rt.buffer<int>("x", kTiles), rt.buffer<int>("y", kTiles)};
+  rt.upload(data[0], counting(kTiles));
+  const Graph graph = rt.record("tiles", [&](Recorder& r) {
+    for (int task = 0; task < 3 * kTiles; ++task) {
+      const int step = task / kTiles, tile = task % kTiles;
+      r.launch(add_kernel, Range{1}.offset(tile), read(data[step % 2]),
+               read_write(data[1 - step % 2]).part(tile, 1));
+    }
+  });
+  rt.replay(graph);
+  const Ints result = get(data[1]);
+  for (int tile = 0; tile < kTiles; ++tile) ASSERT_EQ(result[tile], 3 * tile);
+  const std::string plan = dot_of(graph);
+  EXPECT_LT(std::ranges::count(plan, '>'), 12 * kTiles);
 }
 
 TEST_P(Replays, Nest) {
