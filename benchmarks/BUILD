@@ -66,6 +66,7 @@ clweave_library(
         "pipeline.cc",
         "pipeline.h",
         "replay_algorithms.cc",
+        "replay_loop.cc",
         "replay_shapes.cc",
     ],
     hdrs = ["replays.h"],

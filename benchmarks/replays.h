@@ -20,6 +20,8 @@ struct Peer {
 void replay_shapes(const Peer& peer);
 /// Algorithms as they are usually written.
 void replay_algorithms();
+/// `replay_while` beside a loop on the host.
+void replay_loop();
 /// How the time to record grows with the graph.
 void time_recording();
 

@@ -1,4 +1,4 @@
-load("//bazel:rules.bzl", "clweave_library", "clweave_test")
+load("//bazel:rules.bzl", "clweave_binary", "clweave_library", "clweave_test")
 
 SEEDED = {"RC_PARAMS": "seed=1"}
 
@@ -37,6 +37,25 @@ clweave_test(
     size = "large",
     srcs = glob(["replay/*"]),
     deps = [":support"],
+)
+
+clweave_binary(
+    name = "libone_call_at_a_time.so",
+    srcs = ["oclgrind/one_call_at_a_time.cc"],
+    linkshared = True,
+)
+
+sh_test(
+    name = "oclgrind",
+    srcs = ["oclgrind/fusion_test.sh"],
+    args = [
+        "$(location :libone_call_at_a_time.so)",
+        "$(location :replay)",
+    ],
+    data = [
+        ":libone_call_at_a_time.so",
+        ":replay",
+    ],
 )
 
 clweave_test(
