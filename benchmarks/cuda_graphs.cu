@@ -49,12 +49,20 @@ class CudaGraph : public Contender {
 
   /// It follows the launch that came `distance` before it, if any.
   template <class... Arguments>
-  void add(std::size_t distance, void (*kernel)(Arguments...), std::type_identity_t<Arguments>... arguments) {
+  void add(std::size_t distance, void (*kernel)(Arguments...),
+           std::type_identity_t<Arguments>... arguments) {
     void* addresses[] = {&arguments...};
-    const cudaKernelNodeParams launch{reinterpret_cast<void*>(kernel), dim3(items_ / kGroup), dim3(kGroup), 0, addresses, nullptr};
+    const cudaKernelNodeParams launch{reinterpret_cast<void*>(kernel),
+                                      dim3(items_ / kGroup),
+                                      dim3(kGroup),
+                                      0,
+                                      addresses,
+                                      nullptr};
     const bool follows = nodes_.size() >= distance;
     cudaGraphNode_t node = nullptr;
-    check(cudaGraphAddKernelNode(&node, graph_, follows ? &nodes_[nodes_.size() - distance] : nullptr, follows ? 1 : 0, &launch));
+    check(cudaGraphAddKernelNode(&node, graph_,
+                                 follows ? &nodes_[nodes_.size() - distance] : nullptr,
+                                 follows ? 1 : 0, &launch));
     nodes_.push_back(node);
   }
 
@@ -87,13 +95,15 @@ class CudaGraph : public Contender {
 
 std::unique_ptr<Contender> chains(int count, int rounds) {
   auto graph = std::make_unique<CudaGraph>(count, kGroup);
-  for (int task = 0; task < kTasks; ++task) graph->add(count, spin, graph->buffer(task % count), rounds);
+  for (int task = 0; task < kTasks; ++task)
+    graph->add(count, spin, graph->buffer(task % count), rounds);
   return graph;
 }
 
 std::unique_ptr<Contender> stencil(int items) {
   auto graph = std::make_unique<CudaGraph>(2, items);
-  for (int step = 0; step < kTasks; ++step) graph->add(1, blur, graph->buffer(step % 2), graph->buffer(1 - step % 2), items);
+  for (int step = 0; step < kTasks; ++step)
+    graph->add(1, blur, graph->buffer(step % 2), graph->buffer(1 - step % 2), items);
   return graph;
 }
 

@@ -48,7 +48,7 @@ plan::Stamp Executor::issue_held(HeldTask& held) {
 }
 
 void Executor::begin_call(Lock& lock) {
-  if (burst_.are_chores_due.load(std::memory_order_relaxed)) do_chores();
+  if (burst_.are_chores_due.load(std::memory_order_relaxed)) do_chores(/*has_lock=*/false);
   lock.lock();
   if (held_.size() >= kMostHeldTasks) wait_for_backlog(lock);
   catch_up();

@@ -133,13 +133,14 @@ class Executor {
 
   // executor_nests.cc: held tasks that submit others.
   void open_nest(HeldTask& held);
-  void run_round(HeldTask& held);
+  void run_rounds(HeldTask& held);
+  void run_round(HeldTask& held, Lock& lock);
+  bool wait_for_next_round(HeldTask& held, Lock& lock);
   void follow_inner_tasks(HeldTask& held);
   void close_nest(HeldTask& held);
 
   // executor_upkeep.cc: memory, and the time between tasks.
-  [[gnu::cold]] void do_chores();
-  void keep_up_within_call();
+  [[gnu::cold]] void do_chores(bool has_lock);
   RetireThread::Device tidy_up(RetireThread::Clock::duration quiet);
   [[nodiscard]] bool is_idle(const Contents& contents) const;
 
@@ -170,6 +171,7 @@ class Executor {
   /// Until something has failed, no byte is spoiled and tasks need not ask.
   bool has_failed_ = false;
   bool may_have_spares_ = false;
+  bool is_a_round_waiting_ = false;
   /// The retire thread is ticking for a burst of submissions, and needs no waking.
   bool is_attended_ = false;
 

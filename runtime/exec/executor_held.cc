@@ -110,7 +110,7 @@ void Executor::count_down(HeldTask& held) {
 
 void Executor::run_on_worker(HeldTask& held) {
   Command& command = *held.task.command();
-  if (command.round) return run_round(held);
+  if (command.round) return run_rounds(held);
   const bool runs = !held.event_fault && !held.is_claimed.exchange(true);
   SideQueue* native_queue = nullptr;
   Cause cause;

@@ -136,22 +136,12 @@ Counters Executor::counters() {
   return counters;
 }
 
-void Executor::do_chores() {
+void Executor::do_chores(bool has_lock) {
   burst_.are_chores_due = false;
   if (device_.quirks.calls_collide) lanes_.events()->retire();
   if (device_.quirks.starts_unflushed) return;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock = has_lock ? Lock() : Lock(mutex_);
   lanes_.flush();
-}
-
-// As between two calls, for one that submits many tasks.
-void Executor::keep_up_within_call() {
-  if (burst_.are_chores_due.load(std::memory_order_relaxed)) {
-    burst_.are_chores_due = false;
-    if (device_.quirks.calls_collide) lanes_.events()->retire();
-    if (!device_.quirks.starts_unflushed) lanes_.flush();
-  }
-  lanes_.catch_up();
 }
 
 // During a burst the submitter holds the lock nearly all the time, and queueing for it would slow

@@ -152,7 +152,6 @@ void Lanes::seal(plan::LaneId lane) {
   if (const auto tail = planner_.signal_tail(lane)) add_marker(*tail);
 }
 
-// Makes sure that the host will hear of the task.
 void Lanes::cover(plan::Stamp task) {
   if (task.sequence > planner_.lane(task.lane).last_signal) seal(task.lane);
   flush(queue_of(task.lane));

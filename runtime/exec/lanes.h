@@ -74,6 +74,8 @@ class Lanes {
     lent.is_lent = false;
   }
 
+  /// Makes sure that the host will hear of the task.
+  void cover(plan::Stamp task);
   /// As the event pool's, for any task.
   bool notify(plan::Stamp task, Watch::Callback callback);
   /// Whether the lane's next task follows a given one anyway.
@@ -127,7 +129,6 @@ class Lanes {
   void add_marker(plan::Stamp tail);
   void add_event(const plan::Step& step, Watch* watch);
   void seal(plan::LaneId lane);
-  void cover(plan::Stamp task);
   bool flush(LaneQueue& lane);
   bool flush(const opencl::Queue& queue);
   [[gnu::cold]] void read_news();

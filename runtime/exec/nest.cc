@@ -26,7 +26,8 @@ Nest::Nest(const Task& task) {
   }
 }
 
-void Nest::swap() {
+void Nest::swap(std::uint64_t& executors_latest_held) {
+  std::swap(latest_held, executors_latest_held);
   for (Shadow& shadow : shadows_) {
     std::swap(shadow.buffer->current, shadow.contents);
     std::swap(shadow.buffer->is_fixed, shadow.is_fixed);

@@ -17,8 +17,8 @@ class Nest {
   /// The task's storage is bound, and all that it follows has finished.
   explicit Nest(const Task& task);
 
-  /// Puts the shadows into their buffers, or takes them out again.
-  void swap();
+  /// Puts the shadows into their buffers, or takes them out again, and likewise `latest_held`.
+  void swap(std::uint64_t& executors_latest_held);
   /// Gives the task's outputs the spoilage that their shadows have.
   void hand_back(const Task& task) const;
 

@@ -11,15 +11,11 @@ Series::Series(Executor& executor, Nest* nest)
     : executor_(executor), lock_(executor.mutex_, std::defer_lock), nest_(nest) {
   executor.begin_call(lock_);
   if (executor.registry_.is_over_staging_limit()) executor.wait_for_backlog(lock_);
-  swap_nest();
+  if (nest_ != nullptr) nest_->swap(executor.latest_held_);
 }
 
-Series::~Series() { swap_nest(); }
-
-void Series::swap_nest() {
-  if (nest_ == nullptr) return;
-  nest_->swap();
-  std::swap(nest_->latest_held, executor_.latest_held_);
+Series::~Series() {
+  if (nest_ != nullptr) nest_->swap(executor_.latest_held_);
 }
 
 void Series::follow(const plan::Guide& guide) {
@@ -29,29 +25,38 @@ void Series::follow(const plan::Guide& guide) {
 
 void Series::add(Task& task, std::shared_ptr<Timing> timing, Round unfused) {
   Executor& executor = executor_;
-  executor.keep_up_within_call();
+  if (executor.burst_.are_chores_due.load(std::memory_order_relaxed))
+    executor.do_chores(/*has_lock=*/true);
+  executor.lanes_.catch_up();  // A fault waits for the next call, when no shadow hides a buffer.
   executor.find_place(task);
-  executor.demand_.must_be_timed = timing != nullptr;
+  place(task, guide_, std::move(timing), std::move(unfused));
+}
+
+void Series::place(Task& task, const plan::Guide* guide, std::shared_ptr<Timing> timing,
+                   Round unfused) {
+  Executor& executor = executor_;
+  plan::Demand& demand = executor.demand_;
+  demand.must_be_timed = timing != nullptr;
   executor.timing_ = std::move(timing);
   std::optional<plan::LaneId> unguided;
-  std::optional<plan::LaneId>& lane = guide_ != nullptr ? lane_of_chain_[guide_->chain] : unguided;
+  std::optional<plan::LaneId>& lane = guide != nullptr ? lane_of_chain_[guide->chain] : unguided;
   if (lane) reserved_.reset(*lane);
 
   if (executor.must_hold(task) || (unfused && cause_of_inputs(task))) {
     lane.reset();
     executor.hold(task, std::move(unfused));
   } else {
-    if (guide_ != nullptr) {
-      plan::Demand& demand = executor.demand_;
+    if (guide != nullptr) {
       if (lane) demand.home = lane;
-      demand.is_foreseen = guide_->is_continued || guide_->is_awaited;
-      demand.is_awaited = guide_->is_awaited;
+      demand.is_foreseen = guide->is_continued || guide->is_awaited;
+      demand.is_awaited = guide->is_awaited;
       demand.reserved = &reserved_;
     }
     const plan::Stamp stamp = executor.issue_now(task);
     lane = stamp.sequence != 0 ? std::optional(stamp.lane) : std::nullopt;
-    if (lane && guide_ != nullptr && guide_->is_continued) reserved_.set(*lane);
+    if (lane && guide != nullptr && guide->is_continued) reserved_.set(*lane);
   }
+  demand.forget_guidance();
   executor.timing_ = nullptr;
   executor.end_call();
 }
@@ -66,15 +71,7 @@ void Series::add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing) {
   executor.find_contents(task);
   for (Use& use : inputs.uses) use.contents = use.buffer->current.get();
   executor.number_and_find_dependencies(inputs);
-  executor.demand_.must_be_timed = true;
-  executor.timing_ = std::move(timing);
-  if (executor.must_hold(task)) {
-    executor.hold(task);
-  } else {
-    executor.issue_now(task);
-  }
-  executor.timing_ = nullptr;
-  executor.end_call();
+  place(task, nullptr, std::move(timing), nullptr);
 }
 
 }  // namespace clweave::exec

@@ -33,7 +33,7 @@ class Series {
   void add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing);
 
  private:
-  void swap_nest();
+  void place(Task& task, const plan::Guide* guide, std::shared_ptr<Timing> timing, Round unfused);
 
   Executor& executor_;
   std::unique_lock<std::mutex> lock_;

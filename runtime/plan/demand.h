@@ -40,6 +40,9 @@ struct Demand {
     dependencies.clear();
     home.reset();
     is_transfer = may_have_siblings = is_watched = is_timed = false;
+  }
+  /// Apart, so that eager launches need not pay for it.
+  void forget_guidance() {
     must_be_timed = is_foreseen = is_awaited = false;
     reserved = nullptr;
   }

@@ -12,7 +12,7 @@ namespace clweave {
 namespace replay {
 namespace {
 
-// The host reads the flag between rounds. It waits only for the flag's writer, and on no thread.
+// The host reads the flag between rounds. It waits only for the flag's writer.
 struct Loop {
   std::shared_ptr<exec::BufferRecord> operator()(exec::Nest& nest) {
     std::size_t& done = **rounds;
