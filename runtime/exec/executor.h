@@ -33,7 +33,7 @@ class Executor {
  public:
   Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history);
   /// Finishes all work.
-  ~Executor();
+  ~Executor();  // NOLINT(bugprone-exception-escape): only in its own host task, which is misuse
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 

@@ -35,7 +35,7 @@ Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_lat
   demand_.dependencies.reserve(plan::kMostLanes);
 }
 
-Executor::~Executor() { finish(); }
+Executor::~Executor() { finish(); }  // NOLINT(bugprone-exception-escape): see the header
 
 std::shared_ptr<ProgramRecord> Executor::keep_program(opencl::Program program) {
   // The build has just stalled the driver as a release would, and the device may never be idle.

@@ -260,7 +260,7 @@ std::string BundleText::write(const std::string& name) const {
   text << "switch (load0.s0) {\n";
   for (std::size_t index = 0; index < variants.size(); ++index) {
     text << (index + 1 == variants.size() ? "default" : "case " + to_string(index)) << ": {\n";
-    Case(text, variants[index], prefixes[variants[index].kernel], *this);
+    const Case written(text, variants[index], prefixes[variants[index].kernel], *this);
     text << "} break;\n";
   }
   text << "}\n}\n}\n";

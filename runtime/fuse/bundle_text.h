@@ -33,7 +33,8 @@ struct Variant {
     /// Of a value or a loaded value.
     std::string type_name = {};
     std::size_t words = 0;
-    friend auto operator<=>(const Argument&, const Argument&) = default;
+    friend auto operator<=>(const Argument&, const Argument&) =
+        default;  // NOLINT(modernize-use-nullptr): no pointer here
   };
 
   [[nodiscard]] std::size_t range_words() const {
@@ -46,7 +47,8 @@ struct Variant {
   std::vector<Argument> arguments;
   /// Its pointers are to several types, so a compiler may take a load to be the same for each item.
   bool mixes_types = false;
-  friend auto operator<=>(const Variant&, const Variant&) = default;
+  friend auto operator<=>(const Variant&, const Variant&) =
+      default;  // NOLINT(modernize-use-nullptr): no pointer here
 };
 
 /// The kernel takes the table, the live words, local memory, the buffers, and then a `ulong` of

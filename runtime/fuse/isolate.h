@@ -12,7 +12,8 @@ namespace clweave::fuse {
 struct IndexRewrite {
   std::string before;
   std::string after;
-  friend auto operator<=>(const IndexRewrite&, const IndexRewrite&) = default;
+  friend auto operator<=>(const IndexRewrite&, const IndexRewrite&) =
+      default;  // NOLINT(modernize-use-nullptr): no pointer here
 };
 
 struct Isolation {

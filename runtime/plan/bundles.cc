@@ -1,6 +1,3 @@
-// First, as Boost's sparse graph declares a `get` that would hide the one that this needs.
-#include <boost/pending/disjoint_sets.hpp>
-
 #include "runtime/plan/bundles.h"
 
 #include <algorithm>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Before the sparse graph, which declares a `get` that would hide the one that this needs.
+#include <boost/pending/disjoint_sets.hpp>
+
 #include <clweave/access_mode.h>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/range/iterator_range.hpp>

@@ -270,7 +270,7 @@ std::optional<exec::Task> BundleLaunch::task_for(api::State& state, Run& run) co
     task->launch()->arguments.push_back({KernelArgument::Kind::buffer, 0, first});
     buffer.footprint.add_uses(*task, root, window);
     if (task->uses.size() == first) return std::nullopt;
-    if (root.is_plain && task->uses[first].bytes == window && hull.begin == 0) {
+    if (root.is_plain && task->uses[first].bytes == graph::ByteRange{0, root.bytes}) {
       task->uses[first].window = {};
     } else {
       task->needs_binding = true;

@@ -18,9 +18,9 @@ std::string type_name_of(const opencl::Parameter& parameter) {
                                                          : opencl::describe(parameter.type);
 }
 
-class Builder {
+class ChainBuilder {
  public:
-  Builder(Script& script, const Lowering& lowering) : script_(script), lowering_(lowering) {}
+  ChainBuilder(Script& script, const Lowering& lowering) : script_(script), lowering_(lowering) {}
 
   void add(const Call& member, const fuse::KernelCode& kernel) {
     first_of_member_ = result_.call.operands.size();
@@ -138,7 +138,7 @@ class Builder {
 ChainLaunch plan_chain_launch(Script& script, const Lowering& lowering,
                               std::span<const Call* const> members,
                               std::span<const fuse::KernelCode* const> kernels) {
-  Builder builder(script, lowering);
+  ChainBuilder builder(script, lowering);
   for (std::size_t index = 0; index < members.size(); ++index)
     builder.add(*members[index], *kernels[index]);
   return builder.finish();

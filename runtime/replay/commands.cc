@@ -148,8 +148,8 @@ void Recorder::add_fill(const View& to, detail::Term value, detail::ValueType gi
   replay::Script& script = recording_->script;
   const replay::View target = recording_->view_of(to, "fill");
   const std::string name = "fill " + script.roots[target.root].name();
-  const replay::ValueId element =
-      convert(script.tape, recording_->value_of(value), given, wanted, [name] { return name; });
+  const replay::ValueId element = convert(script.tape, recording_->value_of(value), given, wanted,
+                                          [name]() -> const std::string& { return name; });
   recording_->add(fill_call(name, script.tape, target, element));
 }
 

@@ -94,6 +94,7 @@ std::vector<std::string> notes_on_scratch(const Script& script, const Lowering& 
     }
   }
   std::vector<std::string> names;
+  names.reserve(vanished.size());
   for (const RootId root : vanished) names.push_back(script.roots[root].name());
   notes.resize(std::min(notes.size(), kMostStepsDrawn / 10));
   if (!names.empty()) notes.push_back("scratch in registers: " + tally(names, ", "));

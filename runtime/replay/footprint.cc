@@ -43,7 +43,8 @@ Footprint FootprintSum::total() const {
       pieces.emplace_back(bytes, *mode);
     }
   });
-  std::ranges::stable_partition(pieces, [](const auto& piece) { return writes(piece.second); });
+  std::stable_partition(pieces.begin(), pieces.end(),
+                        [](const auto& piece) { return writes(piece.second); });
   return total;
 }
 

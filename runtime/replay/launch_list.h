@@ -10,6 +10,7 @@
 namespace clweave::replay {
 
 /// Checked launches, kept in a tenth of the memory that they take as tasks.
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
 class LaunchList {
  public:
   /// Returns its number.

@@ -13,6 +13,7 @@ namespace replay {
 namespace {
 
 // The host reads the flag between rounds. It waits only for the flag's writer.
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
 struct Loop {
   std::shared_ptr<exec::BufferRecord> operator()(exec::Nest& nest) {
     std::size_t& done = **rounds;

@@ -33,7 +33,7 @@ std::vector<Operand> operands_for(Recording& recording, const Script& inner, det
     } else {
       operands.push_back(
           value_operand(tape, convert(tape, recording.value_of(input.term), input.type.type, wanted,
-                                      [where] { return where; })));
+                                      [where]() -> const std::string& { return where; })));
     }
   }
   return operands;
@@ -69,6 +69,7 @@ void Recorder::add_replay(const Graph& graph, detail::Inputs inputs) {
   const replay::Script& inner = record->blueprint()->script;
   const std::vector<replay::Operand> given = replay::operands_for(recording, inner, inputs);
   std::vector<replay::ValueId> arguments;
+  arguments.reserve(given.size());
   for (const replay::Operand& operand : given)
     arguments.push_back(operand.has_view() ? operand.view.span : operand.value);
   const std::vector<replay::ValueId> values = recording.script.tape.import(inner.tape, arguments);

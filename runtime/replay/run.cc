@@ -70,9 +70,9 @@ bool Run::is_as_planned() const {
     const auto is_apart_from = [&](const Blueprint::Outside& other) {
       return is_apart(*slot, other);
     };
+    const auto same = std::ranges::lower_bound(captured, record_of(*slot), {}, record_of);
     if (!std::all_of(slots.begin(), slot, is_apart_from) ||
-        !std::ranges::all_of(std::ranges::equal_range(captured, record_of(*slot), {}, record_of),
-                             is_apart_from)) {
+        (same != captured.end() && !is_apart_from(*same))) {
       return false;
     }
   }
@@ -145,7 +145,7 @@ std::optional<exec::Task> Run::launch_for(api::State& state, const Call& call,
   } else if (verdict == api::Verdict::needs_fitting && !api::fit_arguments(state, *task)) {
     if (call.kernel->takes_offsets) api::misuse(call.name, ": a slice is not aligned for its type");
     add_through_copies(batch ? *batch : batch.emplace(state), *std::move(task));
-    task.reset();
+    task.reset();  // NOLINT(bugprone-use-after-move): only its value was moved
   }
   return task;
 }

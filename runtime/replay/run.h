@@ -10,6 +10,7 @@
 namespace clweave::replay {
 
 /// The values and buffers of one replay.
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
 class Run {
  public:
   /// With no arguments. It resolves only what is the same in every replay.

@@ -31,6 +31,7 @@ struct Step {
 };
 
 /// One way to submit a graph. All schedules of one lowering give the same bits.
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
 struct Schedule {
   /// The units in their own order, left to the executor like eager tasks.
   static std::shared_ptr<const Schedule> in_order(api::State& state,
