@@ -112,7 +112,11 @@ class ValueChecker {
     if (given.mode == AccessMode::unused) return {KernelArgument::Kind::placeholder, 0, 0};
     if (layout.place == exec::Place::host) refuse_pinned(whole, position(index));
     const bool is_value = parameter.kind == Parameter::Kind::value;
-    if (is_value) check_one_element(view.bytes, given.type.size, layout.name, position(index));
+    if (is_value && view.bytes != given.type.size) {
+      misuse(position(index), ": expected ", opencl::describe(parameter.type),
+             ", or a buffer of one element, got ", view.bytes / given.type.size, " in buffer \"",
+             layout.name, '"');
+    }
     if (parameter.kind == Parameter::Kind::constant && view.bytes > state_.device.constant_bytes) {
       misuse(position(index), ": expected at most ", state_.device.constant_bytes,
              " bytes of constant memory, got ", view.bytes, " in buffer \"", layout.name, '"');

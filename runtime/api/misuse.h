@@ -42,13 +42,6 @@ template <class Where>
          region.buffer->layout.name, "\"; copy it to a buffer first");
 }
 
-template <class Where>
-void check_one_element(std::size_t bytes, std::size_t element_size, std::string_view buffer,
-                       const Where& where) {
-  if (bytes == element_size) return;
-  misuse(where, ": expected one element, got ", bytes / element_size, " in buffer \"", buffer, '"');
-}
-
 inline void check_buffer_size(const opencl::Device& device, std::string_view name,
                               std::size_t count, std::size_t element_size) {
   const std::size_t most = device.max_buffer_bytes / element_size;

@@ -9,7 +9,7 @@ namespace clweave::exec {
 namespace {
 
 // Then other host tasks get their turn, as there may be only one worker.
-constexpr std::size_t kMostRoundsInJob = 32;
+constexpr std::size_t kMostRoundsInJob = 256;
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "runtime/opencl/number_types.h"
 #include "runtime/replay/commands.h"
@@ -52,7 +53,8 @@ class ChainBuilder {
     result_.text.has_one_dimension = call.axes == 1;
     for (std::size_t index = 0; index < result_.text.parameters.size(); ++index) {
       if (result_.text.parameters[index].passing != Passing::pointer) continue;
-      result_.text.parameters[index].is_restrict = is_shared_scratch(call.operands[index]);
+      result_.text.parameters[index].is_restrict =
+          passed_on_.contains(index) && has_no_other_name(call.operands[index]);
       result_.has_restrict |= result_.text.parameters[index].is_restrict;
       Operand offset = value_operand(script_.tape, script_.tape.constant_of(cl_ulong{0}));
       offset.type.type = detail::value_type_of<cl_ulong>();
@@ -102,6 +104,7 @@ class ChainBuilder {
       operands.push_back(operand);
       result_.text.parameters.push_back(parameter);
     } else if (operand.is_used()) {
+      if (known->view.root != operand.view.root) passed_on_.insert(index);
       const bool is_overwritten_before =
           known->type.mode == AccessMode::overwrite && index < first_of_member_;
       if (!is_overwritten_before && known->type.mode != operand.type.mode) {
@@ -113,16 +116,12 @@ class ChainBuilder {
     return index;
   }
 
-  // With `restrict`, the compiler drops the stores of one tenant that the next overwrites.
-  [[nodiscard]] bool is_shared_scratch(const Operand& operand) const {
-    if (!operand.is_used() || lowering_.block_of[operand.view.root] == Lowering::kNoBlock)
-      return false;
+  [[nodiscard]] bool has_no_other_name(const Operand& operand) const {
     const auto has_same_storage = [&](const Operand& other) {
       return other.is_used() &&
              lowering_.storage_of(other.view.root) == lowering_.storage_of(operand.view.root);
     };
-    return lowering_.blocks[lowering_.block_of[operand.view.root]].tenants.size() > 1 &&
-           std::ranges::count_if(result_.call.operands, has_same_storage) == 1;
+    return std::ranges::count_if(result_.call.operands, has_same_storage) == 1;
   }
 
   Script& script_;
@@ -131,6 +130,9 @@ class ChainBuilder {
   const Call* leader_ = nullptr;
   std::size_t first_of_member_ = 0;  // Of the parameters that the member at hand has added.
   std::map<RootId, std::size_t> variables_;
+  // Parameters that serve several scratch buffers. With `restrict`, the compiler drops the stores
+  // of one that the next overwrites.
+  std::set<std::size_t> passed_on_;
 };
 
 }  // namespace

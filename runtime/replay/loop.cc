@@ -81,7 +81,10 @@ Future<std::size_t> Runtime::submit_loop(const View& flag, std::size_t flag_size
                                          detail::Inputs inputs) {
   const auto& record = replay::GraphRecord::checked(graph, *state_, inputs);
   const exec::Region region = api::region_of(flag, state_->executor.id(), "replay_while");
-  api::check_one_element(flag.bytes, flag_size, region.buffer->layout.name, "replay_while");
+  if (flag.bytes != flag_size) {
+    api::misuse("replay_while: expected one element, got ", flag.bytes / flag_size, " in buffer \"",
+                region.buffer->layout.name, '"');
+  }
   api::Batch batch(*state_);
   auto rounds =
       add_loop(batch, record, replay::Run(record->blueprint(), inputs), flag, most_rounds);

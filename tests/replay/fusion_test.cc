@@ -289,6 +289,20 @@ TEST(Bundles, ReadATableSoLongerGraphsNeedNoOtherBuild) {
   EXPECT_EQ(rt.download(x).get(), all(6 + 5000 * 5001 / 2));
 }
 
+TEST(Bundles, HoldThePiecesOfALongChain) {
+  const Replayed replayed = fuse(
+      {{kernel_with("out[i] = in[i] + i;")}}, [](Recorder& r, const Kernels& p, const Buffers& b) {
+        Buffer<int> from = b[0];
+        for (int stage = 0; stage < 200; ++stage) {
+          const Buffer<int> to = stage == 199 ? b[1] : r.scratch<int>("t", kSize);
+          r.launch(p[0].kernel("k"), {kSize}, read(from).per_item(), write(to).per_item());
+          from = to;
+        }
+      });
+  EXPECT_EQ(replayed.launches, 1);
+  EXPECT_THAT(replayed.plan, mentions("chain of k x 32"));
+}
+
 TEST(Bundles, AreCutAtTheLimitsOnArguments) {
   Runtime rt(with(Fusion::always));
   const Kernel add =

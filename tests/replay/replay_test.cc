@@ -486,7 +486,7 @@ kernel void mix_in(global int* x, int first, Pair pair, int last) { x[get_global
   EXPECT_TRUE(refusal != "no error" || rt.download(x).get()[0] == 300) << refusal;
 
   EXPECT_THAT(error_of([&] { rt.launch(kernel, {4}, write(x), read(numbers), read(pair), 5); }),
-              mentions("argument 2", "expected one element, got 3"));
+              mentions("argument 2", "of one element, got 3"));
   EXPECT_THAT(error_of([&] {
                 rt.launch(kernel, {4}, write(x), read(rt.buffer<float>("f", 1)), read(pair), 5);
               }),
