@@ -50,7 +50,6 @@ struct Grid {
   Extent global;
   Extent local;
   Extent offset;
-  friend bool operator==(const Grid&, const Grid&) = default;
 };
 
 }  // namespace detail

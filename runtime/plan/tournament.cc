@@ -69,9 +69,4 @@ void Tournament::report(std::size_t schedule, Duration time) {
   leader_ = std::ranges::min_element(entries_, {}, score) - entries_.begin();
 }
 
-std::optional<Duration> Tournament::time_of(std::size_t schedule) const {
-  if (entries_[schedule].samples == 0) return std::nullopt;
-  return entries_[schedule].best;
-}
-
 }  // namespace clweave::plan

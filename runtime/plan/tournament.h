@@ -25,8 +25,6 @@ class Tournament {
   /// The leader no longer takes the time that it won with, so costs are to be measured again.
   [[nodiscard]] bool is_outdated() const { return surprises_ >= 2; }
   [[nodiscard]] bool is_decided() const { return !wanted_trial(); }
-  /// Empty if it has not been timed.
-  [[nodiscard]] std::optional<Duration> time_of(std::size_t schedule) const;
 
  private:
   struct Entry {
