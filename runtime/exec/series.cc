@@ -61,7 +61,7 @@ void Series::place(Task& task, const plan::Guide* guide, std::shared_ptr<Timing>
   executor.end_call();
 }
 
-// NVIDIA stamps a marker before what it waits for has ended, so this fills a word instead.
+// On NVIDIA the times of markers misrank schedules, so this fills a word instead.
 void Series::add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing) {
   Executor& executor = executor_;
   const cl_uint zero = 0;
