@@ -10,6 +10,7 @@ VOCABULARY = [
     "clweave/options.h",
     "clweave/range.h",
     "clweave/sampler.h",
+    "clweave/traced_task.h",
     "clweave/value_type.h",
 ]
 

@@ -18,3 +18,4 @@
 #include <clweave/sampler.h>
 #include <clweave/slot.h>
 #include <clweave/token.h>
+#include <clweave/traced_task.h>

@@ -14,6 +14,10 @@ struct Counters {
   /// Blocks of device memory created, and taken from the pool instead.
   std::uint64_t allocations = 0;
   std::uint64_t pool_hits = 0;
+  /// To the device, from it, and within it. Memory that is shared with the host counts alike.
+  std::uint64_t bytes_uploaded = 0;
+  std::uint64_t bytes_downloaded = 0;
+  std::uint64_t bytes_copied = 0;
 };
 
 }  // namespace clweave

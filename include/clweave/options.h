@@ -45,7 +45,8 @@ struct Options {
   std::string devices;
   /// If automatic, CLWEAVE_MAPPING is read.
   Mapping mapping = Mapping::automatic;
-  /// Keep the latest 10,000 tasks for `dump_dot`, instead of the first 1,000.
+  /// Time every task, and keep the latest 100,000 instead of the first 1,000. CLWEAVE_TRACE and
+  /// CLWEAVE_DOT turn it on.
   bool trace = false;
   Fusion fusion = Fusion::automatic;
 };

@@ -13,6 +13,7 @@
 #include <clweave/range.h>
 #include <clweave/recorder.h>
 #include <clweave/token.h>
+#include <clweave/traced_task.h>
 
 #include <cstddef>
 #include <functional>
@@ -243,10 +244,17 @@ class Runtime {
     return submit_event({detail::declared(accesses)...});
   }
 
-  // Looking inside.
+  // Looking inside. These show the run so far, so call `wait` first. Times need `Options::trace`.
 
-  /// Writes the task graph for Graphviz. `Options::trace` decides which tasks are in it.
+  /// The task graph, for Graphviz.
   void dump_dot(std::ostream& out) const;
+  /// The timeline in the Chrome trace format, for Perfetto.
+  void dump_trace(std::ostream& out) const;
+  /// The timeline and the report as one picture.
+  void dump_svg(std::ostream& out) const;
+  /// A page of text on where the time went.
+  void dump_report(std::ostream& out) const;
+  [[nodiscard]] std::vector<TracedTask> timeline() const;
   [[nodiscard]] Counters counters() const;
   [[nodiscard]] std::string device_name() const;
   /// The mapping in use, which is never `automatic`.

@@ -1,10 +1,7 @@
 #include <clweave/runtime.h>
 
-#include <cstdio>
-
 #include "runtime/api/misuse.h"
 #include "runtime/api/state.h"
-#include "runtime/inspect/dot.h"
 #include "runtime/opencl/build.h"
 #include "runtime/opencl/program.h"
 
@@ -16,11 +13,9 @@ api::State::State(const Options& options, cl_context context, cl_device_id adopt
                                 : opencl::adopt_device(context, adopted_device, options.devices)),
       mapping(mapping_for(device, settings.mapping)),
       cache(settings.cache_folder),
-      executor(device, mapping, settings.trace) {
-  if (settings.dot_path.empty()) return;
-  dot_file.open(settings.dot_path);
-  if (!dot_file) misuse("CLWEAVE_DOT: cannot write to ", settings.dot_path);
-}
+      dot_file("CLWEAVE_DOT", settings.dot_path),
+      trace_file("CLWEAVE_TRACE", settings.trace_path),
+      executor(device, mapping, settings.trace) {}
 
 Runtime::Runtime() : Runtime(Options{}) {}
 
@@ -35,15 +30,13 @@ Runtime::Runtime(cl_context context, cl_device_id device, const Options& options
 Runtime::~Runtime() {
   // Host tasks may still call this object, so they must end while it is whole.
   state_->executor.finish();
-  if (!state_->dot_file.is_open()) return;
-  try {
-    state_->dot_file.exceptions(std::ios::badbit | std::ios::failbit);
-    dump_dot(state_->dot_file);
-    state_->dot_file.close();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "clweave: cannot write the graph to %s: %s\n",
-                 state_->settings.dot_path.c_str(), error.what());
-  }
+  const bool was_idle = !state_->executor.has_had_tasks();
+  state_->dot_file.write(was_idle, [this](std::ostream& out) { dump_dot(out); });
+  state_->trace_file.write(was_idle, [this](std::ostream& out) {
+    const std::filesystem::path ending = state_->trace_file.path().extension();
+    if (ending == ".svg") return dump_svg(out);
+    ending == ".txt" ? dump_report(out) : dump_trace(out);
+  });
 }
 
 Program Runtime::compile(std::string_view source, std::string_view options) {
@@ -70,14 +63,6 @@ void Runtime::wait() {
 }
 
 void Runtime::cancel() { state_->executor.cancel(); }
-
-void Runtime::dump_dot(std::ostream& out) const {
-  // Drawing takes a while, so it works on a copy and leaves the lock to the other threads.
-  const auto [history, task_count] = state_->executor.copy_history();
-  inspect::write_dot(out, history, task_count, state_->mapping);
-}
-
-Counters Runtime::counters() const { return state_->executor.counters(); }
 
 std::string Runtime::device_name() const { return state_->device.name; }
 

@@ -35,7 +35,11 @@ Mapping parse_mapping(const std::string& text) {
 }  // namespace
 
 Settings::Settings(const Options& options)
-    : Options(options), dot_path(variable("CLWEAVE_DOT")), cache_folder(find_cache_folder()) {
+    : Options(options),
+      dot_path(variable("CLWEAVE_DOT")),
+      trace_path(variable("CLWEAVE_TRACE")),
+      cache_folder(find_cache_folder()) {
+  trace = trace || !dot_path.empty() || !trace_path.empty();
   if (devices.empty()) devices = variable("CLWEAVE_DEVICES");
   if (mapping == Mapping::automatic) mapping = parse_mapping(variable("CLWEAVE_MAPPING"));
 }

@@ -12,8 +12,9 @@ namespace clweave::api {
 struct Settings : Options {
   explicit Settings(const Options& options);
 
-  /// Where to write the graph at the end, or empty.
+  /// Where to write the graph and the timeline at the end, or empty.
   std::string dot_path;
+  std::string trace_path;
   /// Empty if there is no place for one.
   std::string cache_folder;
 };

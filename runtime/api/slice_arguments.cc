@@ -140,7 +140,7 @@ void fetch_value(Batch& batch, Task& task, KernelArgument& argument) {
   const auto value =
       exec::Region::of(*batch.temporary("copy of " + name, argument.size, exec::Place::host));
   batch.copy("download " + name, exec::Region::of(*source.buffer, source.bytes), value);
-  add_uses(batch.add(exec::host_task("receive " + name, [](exec::Uses /*uses*/) {})), value,
+  add_uses(batch.add(exec::staging_task("receive " + name, [](exec::Uses /*uses*/) {})), value,
            AccessMode::read_write);
   argument = {KernelArgument::Kind::host_value, argument.size, task.uses.size()};
   add_uses(task, value, AccessMode::read);

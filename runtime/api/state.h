@@ -2,10 +2,10 @@
 
 #include <clweave/options.h>
 
-#include <fstream>
 #include <memory>
 #include <mutex>
 
+#include "runtime/api/end_file.h"
 #include "runtime/api/settings.h"
 #include "runtime/exec/executor.h"
 #include "runtime/opencl/build_cache.h"
@@ -28,7 +28,8 @@ struct State {
   Mapping mapping;
   opencl::BuildCache cache;
   opencl::Samplers samplers;
-  std::ofstream dot_file;
+  EndFile dot_file;
+  EndFile trace_file;
   exec::Executor executor;
   /// Borrowed uploads are staged one by one, so that the first can travel while the next is copied.
   std::shared_ptr<exec::BufferRecord> staging_order =

@@ -74,18 +74,21 @@ void api::add_upload(Batch& batch, const detail::BufferView& view, std::span<con
   const Region to = transfer_region(batch.state(), "upload", view, data.size(), element_size);
   if (to.empty()) return;
   const Region staging = staging_for(batch, to);
-  memory::parallel_copy(batch.state().executor.stage(*staging.buffer), data.data(), data.size());
-  batch.copy("upload " + name_of(to), staging, to);
+  std::byte* block = batch.state().executor.stage(*staging.buffer);
+  const auto start = inspect::Clock::now();
+  memory::parallel_copy(block, data.data(), data.size());
+  const std::pair times(start, inspect::Clock::now());
+  exec::Task& upload = batch.copy("upload " + name_of(to), staging, to);
+  if (data.size() >= memory::kLargeCopyBytes) upload.command()->staging = times;
 }
 
 void Runtime::submit_upload(const View& view, Bytes data, std::size_t element_size) {
   Batch batch(*state_);
   add_upload(batch, view, data, element_size);
   if (batch.tasks().empty()) return;
-  const auto& uses = batch.tasks().front().uses;
   if (state_->device.shares_host_memory && view.is_plain &&
       data.size() >= memory::kLargeCopyBytes &&
-      state_->executor.upload_in_place(*uses[0].buffer, *uses[1].buffer)) {
+      state_->executor.upload_in_place(batch.tasks().front())) {
     return;
   }
   batch.submit();
@@ -106,7 +109,7 @@ std::shared_ptr<exec::Outcome> api::add_borrowed_upload(Batch& batch,
     return batch.watch(batch.copy("upload " + name_of(to), from, to));
   }
   const Region staging = staging_for(batch, to);
-  exec::Task& task = batch.add(exec::host_task("stage " + name_of(to), [data](exec::Uses uses) {
+  exec::Task& task = batch.add(exec::staging_task("stage " + name_of(to), [data](exec::Uses uses) {
     memory::parallel_copy(uses[0].host(), data.data(), data.size());
   }));
   add_uses(task, staging, AccessMode::overwrite);
@@ -139,6 +142,7 @@ Runtime::Outcome Runtime::submit_download(const View& view, std::function<void(B
           receive({static_cast<const std::byte*>(granted[0].pointer), granted[0].bytes});
         }};
     auto outcome = add_host(batch, name, callback);
+    for (exec::Task& task : batch.tasks()) task.command()->shown_as = TracedTask::Kind::transfer;
     batch.submit();
     return outcome;
   }
@@ -146,7 +150,7 @@ Runtime::Outcome Runtime::submit_download(const View& view, std::function<void(B
   const Region staging = staging_for(batch, from);
   batch.copy("download " + name_of(from), from, staging);
   exec::Task& task =
-      batch.add(exec::host_task(name, [receive = std::move(receive)](exec::Uses uses) {
+      batch.add(exec::staging_task(name, [receive = std::move(receive)](exec::Uses uses) {
         receive({uses[0].host(), uses[0].bytes.size()});
       }));
   add_uses(task, staging, AccessMode::read);

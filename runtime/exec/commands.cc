@@ -77,14 +77,19 @@ plan::Duration time_to_move(std::size_t bytes) {
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to) {
   const bool is_on_host = from.is_on_host() && to.is_on_host();
-  Task task = is_on_host ? host_task(std::move(name), copy_on_host) : Task({std::move(name)});
+  Task task = is_on_host ? staging_task(std::move(name), copy_on_host) : Task({std::move(name)});
   add_uses(task, from, AccessMode::read, copy_window(device, from, to));
   add_uses(task, to, AccessMode::overwrite, copy_window(device, to, from));
   if (is_on_host) return task;
 
   Command& command = *task.command();
-  if (from.is_on_host() || to.is_on_host()) command.kind = Command::Kind::transfer;
-  command.cost = time_to_move(from.row_bytes * from.rows);
+  command.traffic = &Counters::bytes_copied;
+  if (from.is_on_host() || to.is_on_host()) {
+    command.kind = Command::Kind::transfer;
+    command.traffic = from.is_on_host() ? &Counters::bytes_uploaded : &Counters::bytes_downloaded;
+  }
+  command.bytes = from.row_bytes * from.rows;
+  command.cost = time_to_move(command.bytes);
   command.writes_to_host = to.is_on_host();
   command.enqueue = [from_pitch = from.pitch, to_pitch = to.pitch](Uses uses,
                                                                    const opencl::Enqueue& enqueue) {
@@ -113,10 +118,13 @@ Task fill_task(const opencl::Device& device, std::string name, const Region& to,
 
 Task zero_task(BufferRecord& buffer) {
   const std::string name = "zero " + buffer.layout.name;
-  Task task = buffer.layout.place == Place::host ? host_task(name, [](Uses /*uses*/) {})
-                                                 : marker_task(name);
+  const auto enqueue = [](Uses uses, const opencl::Enqueue& to) { enqueue_zeros(uses[0], to); };
+  const auto clear = [](Uses uses) { std::memset(uses[0].host(), 0, uses[0].bytes.size()); };
+  Task task =
+      buffer.layout.place == Place::host
+          ? host_task(name, clear)
+          : Task({.name = name, .cost = time_to_move(buffer.layout.bytes), .enqueue = enqueue});
   add_uses(task, Region::of(buffer), AccessMode::overwrite);
-  task.uses[0].zeroes_first = true;
   task.command()->survives = Command::Survives::cancelling;
   return task;
 }
@@ -135,7 +143,10 @@ void enqueue_zeros(const Use& use, const opencl::Enqueue& enqueue) {
 }
 
 Task map_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
-  Task task({.name = "map " + buffer.layout.name, .writes_to_host = true});
+  Task task({.name = "map " + buffer.layout.name,
+             .writes_to_host = true,
+             .traffic = &Counters::bytes_downloaded,
+             .bytes = mode == AccessMode::overwrite ? 0 : buffer.layout.bytes});
   task.command()->enqueue = [mode](Uses uses, const opencl::Enqueue& enqueue) {
     uses[1].contents->host = enqueue.map(uses[0].memory->handle(), uses[0].bytes.size(), mode);
   };
@@ -146,7 +157,10 @@ Task map_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
 }
 
 Task unmap_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
-  Task task({.name = "unmap " + buffer.layout.name, .survives = Command::Survives::anything});
+  Task task({.name = "unmap " + buffer.layout.name,
+             .survives = Command::Survives::anything,
+             .traffic = &Counters::bytes_uploaded,
+             .bytes = writes(mode) ? buffer.layout.bytes : 0});
   task.command()->enqueue = [](Uses uses, const opencl::Enqueue& enqueue) {
     std::byte* mapped = uses[1].contents->host;
     mapped != nullptr ? enqueue.unmap(uses[0].memory->handle(), mapped) : enqueue.marker();
@@ -179,6 +193,12 @@ Task host_task(std::string name, std::function<void(Uses)> call) {
       {.name = std::move(name),
        .kind = Command::Kind::host,
        .call = [call = std::move(call)](Uses uses, cl_command_queue /*queue*/) { call(uses); }});
+}
+
+Task staging_task(std::string name, std::function<void(Uses)> call) {
+  Task task = host_task(std::move(name), std::move(call));
+  task.command()->shown_as = TracedTask::Kind::transfer;
+  return task;
 }
 
 }  // namespace clweave::exec

@@ -69,5 +69,7 @@ Task marker_task(std::string name);
 /// Ends with a program's own event: as a marker, or on the host if its kind is changed to that.
 Task foreign_task(std::string name, const opencl::Event& event);
 Task host_task(std::string name, std::function<void(Uses)> call);
+/// A host task that only moves bytes.
+Task staging_task(std::string name, std::function<void(Uses)> call);
 
 }  // namespace clweave::exec

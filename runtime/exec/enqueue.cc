@@ -26,12 +26,13 @@ void set_rare_argument(const Task& task, cl_uint index, const opencl::Memory& pl
   }
 }
 
-void enqueue_command(const Task& task, Turn& turn) {
+void enqueue_command(const Task& task, Turn& turn, Counters& counters) {
   const Command& command = *task.command();
   turn.wait_for(command.foreign);
   turn.last([&](const opencl::Enqueue& enqueue) {
     command.enqueue({task.uses.data(), task.uses.size()}, enqueue);
   });
+  if (command.traffic != nullptr) counters.*command.traffic += command.bytes;
 }
 
 }  // namespace clweave::exec

@@ -11,7 +11,7 @@ namespace clweave::exec {
 [[gnu::cold]] void zero_new_buffers(const Task& task, Turn& turn);
 [[gnu::cold]] void set_rare_argument(const Task& task, cl_uint index,
                                      const opencl::Memory& placeholder);
-void enqueue_command(const Task& task, Turn& turn);
+void enqueue_command(const Task& task, Turn& turn, Counters& counters);
 
 inline void enqueue_launch(const Task& task, const Launch& launch,
                            const opencl::Memory& placeholder, Turn& turn) {

@@ -161,19 +161,28 @@ void EventPool::deliver_batch() {
     Watch& watch = record.watch;
     if (watch.is_urgent) remove_waiter();
     for (const auto& callback : watch.on_finished) callback(first_of(record.cause, current_fault));
-    const auto times =
-        watch.sample.kernel || watch.timing ? opencl::times_of(record.event()) : std::nullopt;
-    if (!times) continue;
-    if (watch.timing) std::tie(watch.timing->start, watch.timing->end) = *times;
-    if (!watch.sample.kernel) continue;
-    watch.sample.duration = times->second - times->first;
-    const std::scoped_lock adding(mutex_);
-    samples_.push_back(std::move(watch.sample));
+    if (watch.sample.kernel || watch.timing || watch.traced.number != 0) deliver_times(record);
   }
 
   const std::scoped_lock lock(mutex_);
   for (Record& record : batch_) lanes_[record.stamp.lane].reported = record.stamp.sequence;
   has_news_ = true;
+}
+
+void EventPool::deliver_times(Record& record) {
+  Watch& watch = record.watch;
+  const Traced& traced = watch.traced;
+  const bool is_native = traced.opening() != nullptr;
+  auto [queued, submitted, start, end] =
+      opencl::times_of(is_native ? traced.opening() : record.event());
+  if (is_native) start = std::exchange(end, opencl::times_of(traced.closing()).back());
+
+  const std::scoped_lock lock(mutex_);
+  if (traced.number != 0) reports_.push_back({traced.number, {queued, submitted, start, end}});
+  if (!start || !end) return;
+  if (watch.timing) std::tie(watch.timing->start, watch.timing->end) = std::pair(*start, *end);
+  watch.sample.duration = *end - *start;
+  if (watch.sample.kernel) samples_.push_back(std::move(watch.sample));
 }
 
 void EventPool::take_news(News& news) {
@@ -184,6 +193,7 @@ void EventPool::take_news(News& news) {
     news.finished.push_back({lane, lanes_[lane].reported});
   }
   news.samples.swap(samples_);
+  news.reports.swap(reports_);
   news.surprises = surprises_;
   news.has_fault = fault_.cause != nullptr;
 }

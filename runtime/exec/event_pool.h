@@ -15,6 +15,7 @@
 #include "runtime/exec/alarm.h"
 #include "runtime/exec/failure.h"
 #include "runtime/exec/program_record.h"
+#include "runtime/inspect/device_clock.h"
 #include "runtime/opencl/event.h"
 #include "runtime/plan/recycling_memory.h"
 #include "runtime/plan/stamp.h"
@@ -35,6 +36,14 @@ struct Timing {
   std::atomic<plan::Duration> end{};
 };
 
+/// A task whose times the history wants.
+struct Traced {
+  std::uint64_t number = 0;
+  /// For a native task, the markers around its commands.
+  opencl::Event opening = {};
+  opencl::Event closing = {};
+};
+
 /// What the host wants from an event.
 struct Watch {
   using Callback = std::function<void(const Cause&)>;
@@ -47,6 +56,7 @@ struct Watch {
   bool is_urgent = false;
   Sample sample;
   std::shared_ptr<Timing> timing;
+  Traced traced;
   /// As `plan::Lane` has it.
   unsigned light_run = 0;
 };
@@ -57,10 +67,13 @@ class EventPool {
  public:
   using Clock = std::chrono::steady_clock;
 
+  using Report = std::pair<std::uint64_t, inspect::DeviceTimes>;
+
   /// What has happened since the last look.
   struct News {
     std::vector<plan::Stamp> finished;
     std::vector<Sample> samples;
+    std::vector<Report> reports;
     std::uint32_t surprises = 0;
     bool has_fault = false;
   };
@@ -138,6 +151,7 @@ class EventPool {
   bool collect_front(Lane& lane);
   void watch_deadline(Record& record);
   void deliver_batch();
+  void deliver_times(Record& record);
 
   opencl::Quirks quirks_;
 
@@ -151,6 +165,7 @@ class EventPool {
   std::deque<Lane> lanes_;
   std::vector<ForeignWait> foreign_;
   std::vector<Sample> samples_;
+  std::vector<Report> reports_;
   std::uint32_t surprises_ = 0;
   Fault fault_;
 

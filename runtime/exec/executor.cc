@@ -129,7 +129,7 @@ void Executor::find_dependencies(const Task& task) {
 plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& demand) {
   if (has_failed_) [[unlikely]] {
     if (const Cause cause = cause_of_inputs(task)) {
-      drop(task, cause);
+      drop(task, number, cause);
       return {};
     }
   }
@@ -157,13 +157,13 @@ plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& dema
     }
     if (launch != nullptr) [[likely]] {
       enqueue_launch(task, *launch, placeholder_, lanes_.turn());
-      ++launch_count_;
+      ++lanes_.counters().launches;
     } else {
-      enqueue_command(task, lanes_.turn());
+      enqueue_command(task, lanes_.turn(), lanes_.counters());
     }
   } catch (const Error& error) {
     if (step != nullptr) lanes_.stand_in(*step);
-    refuse(task, error);
+    refuse(task, number, error);
     return step != nullptr ? step->stamp : plan::Stamp{};
   }
 

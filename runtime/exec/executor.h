@@ -8,8 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -31,7 +34,7 @@ namespace clweave::exec {
 /// it until the host tasks that it follows have run. One lock makes each call atomic.
 class Executor {
  public:
-  Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history);
+  Executor(const opencl::Device& device, Mapping mapping, bool is_traced);
   /// Finishes all work.
   ~Executor();  // NOLINT(bugprone-exception-escape): only in its own host task, which is misuse
   Executor(const Executor&) = delete;
@@ -57,9 +60,9 @@ class Executor {
   void fix(BufferRecord& buffer);
   /// Binds a temporary on the host now, for the caller to fill.
   std::byte* stage(BufferRecord& temporary);
-  /// Submits the upload of a filled temporary by making its memory the buffer's own, on a device
+  /// Submits the copy from a filled temporary by making its memory the buffer's own, on a device
   /// that shares the host's. Returns false if the buffer must keep its storage.
-  bool upload_in_place(BufferRecord& temporary, BufferRecord& buffer);
+  bool upload_in_place(Task& upload);
 
   void submit(Task& task);
   /// With no other call in between.
@@ -70,13 +73,13 @@ class Executor {
   Cause take_failure();
 
   Counters counters();
-  /// With the number of tasks so far.
-  std::pair<inspect::History, std::uint64_t> copy_history();
+  inspect::Record copy_record();
+  [[nodiscard]] bool has_had_tasks();
 
  private:
   friend class Series;
   using Lock = std::unique_lock<std::mutex>;
-  using Node = inspect::History::Node;
+  using Node = inspect::Node;
 
   static constexpr std::size_t kMostHeldTasks = 8192;
   static constexpr std::uint64_t kNoTask = ~std::uint64_t{0};
@@ -105,16 +108,14 @@ class Executor {
   // cache at each launch, so the path above should be compact.
   void consider_renaming(const Task& task, const Use& use);
   void plan_zeros(Task& task);
-  [[gnu::cold]] void add_to_history(const Task& task);
-  [[gnu::cold]] void note_step(std::uint64_t number, const plan::Step& step,
-                               const plan::Demand& demand);
   void follow(const TaskId& earlier, plan::Demand& demand);
   void follow_windows(const Task& task, std::uint64_t number, plan::Demand& demand);
   void record_windows(const Task& task, TaskId id);
   void prune(std::vector<TaskId>& readers) const;
   void end_watched(Task& task, const plan::Step& step);
-  [[gnu::cold]] Cause refuse(Task& task, const Error& error);
-  [[gnu::cold]] void drop(Task& task, const Cause& cause);
+  [[gnu::cold]] Cause refuse(Task& task, std::uint64_t number, const Error& error);
+  [[gnu::cold]] void add_failure(std::uint64_t number, const Cause& cause);
+  [[gnu::cold]] void drop(Task& task, std::uint64_t number, const Cause& cause);
   [[gnu::cold]] void accept_fault();
 
   // executor_held.cc: tasks that wait on the host.
@@ -139,9 +140,21 @@ class Executor {
   void follow_inner_tasks(HeldTask& held);
   void close_nest(HeldTask& held);
 
+  // executor_history.cc: what the history gets.
+  [[gnu::cold]] void add_to_history(const Task& task);
+  void note_storage_edge(std::uint64_t number, const Use& use, std::uint64_t from);
+  [[gnu::cold]] void note_step(std::uint64_t number, const plan::Step& step,
+                               const plan::Demand& demand);
+  void note_run(const HeldTask& held, inspect::Clock::time_point start,
+                inspect::Clock::time_point end);
+  void note_native(std::uint64_t number, const SideQueue& queue, const opencl::Event& end);
+  void note_failure(std::uint64_t number, TracedTask::State state, const Cause& cause);
+  void note_fault(const EventPool::Fault& fault);
+
   // executor_upkeep.cc: memory, and the time between tasks.
   [[gnu::cold]] void do_chores(bool has_lock);
   RetireThread::Device tidy_up(RetireThread::Clock::duration quiet);
+  Counters count();
   [[nodiscard]] bool is_idle(const Contents& contents) const;
 
   const opencl::Device& device_;
@@ -149,6 +162,7 @@ class Executor {
   const bool is_serial_;
 
   std::mutex mutex_;
+  inspect::History history_;
   Lanes lanes_;
   memory::Pools pools_;
   memory::DropBox<ProgramRecord> programs_;
@@ -159,15 +173,16 @@ class Executor {
   std::condition_variable held_changed_;
   std::uint64_t first_awaited_ = kNoTask;
   FailureLog failures_;
-  inspect::History history_;
+  std::map<std::thread::id, std::size_t> worker_numbers_;
   // Of the task at hand; members to keep their memory.
   plan::Demand demand_;
   HeldTasks::Blockers blockers_;
   std::shared_ptr<Timing> timing_;
+  const std::string* label_ = nullptr;  // In place of a generated kernel's name.
+  std::uint64_t loop_ = 0;
   std::uint64_t task_count_ = 0;
   std::uint64_t latest_held_ = 0;
   std::uint64_t last_task_from_worker_ = 0;
-  std::uint64_t launch_count_ = 0;
   /// Until something has failed, no byte is spoiled and tasks need not ask.
   bool has_failed_ = false;
   bool may_have_spares_ = false;

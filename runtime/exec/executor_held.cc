@@ -52,7 +52,7 @@ void Executor::release(HeldTask& held) {
   }
   const Command* command = held.task.command();
   if (command != nullptr && command->needs_worker()) return start_when_inputs_arrive(held);
-  if (held.cause) drop(held.task, held.cause);
+  if (held.cause) drop(held.task, held.number, held.cause);
   const plan::Stamp stamp = held.cause ? plan::Stamp{} : issue_held(held);
   // Whoever follows a task that never ran must still follow what it would have.
   if (stamp.sequence != 0) held.demand.dependencies.reset_to(stamp);
@@ -61,6 +61,7 @@ void Executor::release(HeldTask& held) {
 
 void Executor::start_when_inputs_arrive(HeldTask& held) {
   const Command& command = *held.task.command();
+  held.released = inspect::Clock::now();
   if (const Cause cause = cause_of_inputs(held.task)) held.doom(cause);
   if (!held.cause) {
     try {
@@ -73,7 +74,7 @@ void Executor::start_when_inputs_arrive(HeldTask& held) {
       }
       record_windows(held.task, TaskId::held(held.number));
     } catch (const Error& error) {
-      held.doom(refuse(held.task, error));
+      held.doom(refuse(held.task, held.number, error));
     }
   }
   start_after_events(held);
@@ -105,7 +106,9 @@ void Executor::start_after_events(HeldTask& held) {
 }
 
 void Executor::count_down(HeldTask& held) {
-  if (--held.events_awaited == 0) workers_.run([this, &held] { run_on_worker(held); });
+  if (--held.events_awaited != 0) return;
+  held.given_to_workers = inspect::Clock::now();
+  workers_.run([this, &held] { run_on_worker(held); });
 }
 
 void Executor::run_on_worker(HeldTask& held) {
@@ -114,6 +117,7 @@ void Executor::run_on_worker(HeldTask& held) {
   const bool runs = !held.event_fault && !held.is_claimed.exchange(true);
   SideQueue* native_queue = nullptr;
   Cause cause;
+  const auto start = inspect::Clock::now();
   if (runs) {
     cause = attempt([&] {
       if (command.kind == Command::Kind::native) {
@@ -125,12 +129,14 @@ void Executor::run_on_worker(HeldTask& held) {
                    native_queue != nullptr ? native_queue->queue() : nullptr);
     });
   }
+  const auto end = inspect::Clock::now();
   command.call = nullptr;  // What it has captured may call the runtime as it goes.
 
   const std::scoped_lock lock(mutex_);
   catch_up();
   workers_.offer_to_poll();
-  if (cause) failures_.add(cause);
+  if (runs && command.kind == Command::Kind::host) note_run(held, start, end);
+  if (cause) add_failure(held.number, cause);
   if (native_queue != nullptr) cause = first_of(cause, held.late_fault);
   complete(held, native_queue, runs ? cause : first_of(held.cause, held.event_fault));
   end_job();
@@ -172,7 +178,8 @@ void Executor::complete(HeldTask& held, SideQueue* native_queue, const Cause& ca
   if (native_queue != nullptr) {
     // A marker on the lane stands for all that the call has enqueued, even if it then threw.
     Command marker = *foreign_task(command.name, lanes_.end_of(*native_queue)).command();
-    if (cause) drop(held.task, cause);
+    if (cause) drop(held.task, held.number, cause);
+    note_native(held.number, *native_queue, marker.foreign);
     marker.outcome = command.outcome;
     command = std::move(marker);
     for (Use& use : held.task.uses) {
@@ -180,15 +187,15 @@ void Executor::complete(HeldTask& held, SideQueue* native_queue, const Cause& ca
       use.ignores_spoilage = true;
     }
     const plan::Stamp stamp = issue_held(held);
+    lanes_.trace({});
     if (stamp.sequence != 0) held.demand.dependencies.reset_to(stamp);
     Lanes::take_back(*native_queue, stamp);
   } else if (!cause) {
-    if (Node* node = history_.find(held.number)) node->ran_on_host = true;
     if (has_failed_) mark_outputs(held.task, nullptr);
     if (command.outcome) command.outcome->finish(nullptr);
     held.demand.dependencies.clear();
   }
-  if (cause) drop(held.task, cause);
+  if (cause) drop(held.task, held.number, cause);
   held_.resolve(held, held.demand.dependencies, lanes_.planner());
 }
 

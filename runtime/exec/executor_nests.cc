@@ -14,14 +14,14 @@ constexpr std::size_t kMostRoundsInJob = 256;
 }  // namespace
 
 void Executor::open_nest(HeldTask& held) {
-  held.nest = std::make_unique<Nest>(held.task);
-  held.nest->swap(latest_held_);
+  held.nest = std::make_unique<Nest>(held.task, held.number);
+  held.nest->swap(latest_held_, loop_);
   for (const Use& use : held.task.uses) {
     if (!use.zeroes_first) continue;
     Task zero = zero_task(*use.buffer);
     admit_command(zero);
   }
-  held.nest->swap(latest_held_);
+  held.nest->swap(latest_held_, loop_);
 }
 
 void Executor::run_rounds(HeldTask& held) {
@@ -49,15 +49,17 @@ void Executor::run_round(HeldTask& held, Lock& lock) {
     cause = first_of(cause, cause_of(awaited, awaited.all()));
   }
   lock.unlock();
+  const auto start = inspect::Clock::now();
   std::shared_ptr<BufferRecord> awaited;
   const Cause thrown = cause ? nullptr : attempt([&] { awaited = command.round(*held.nest); });
   if (!awaited) command.round = nullptr;  // What it has captured may call the runtime as it goes.
   lock.lock();
 
-  if (thrown) failures_.add(thrown);
+  if (thrown) add_failure(held.number, thrown);
   held.cause = first_of(cause, thrown);
   if (!held.nest) return;
   held.nest->awaited = std::move(awaited);
+  note_run(held, start, inspect::Clock::now());
   follow_inner_tasks(held);
 }
 
@@ -95,9 +97,8 @@ void Executor::follow_inner_tasks(HeldTask& held) {
 // The inner tasks have all been issued, so whoever follows this one now follows them.
 void Executor::close_nest(HeldTask& held) {
   held.nest->hand_back(held.task);
-  if (Node* node = history_.find(held.number)) node->ran_on_host = true;
   if (const Cause cause = first_of(held.cause, held.late_fault)) {
-    drop(held.task, cause);
+    drop(held.task, held.number, cause);
   } else if (const auto& outcome = held.task.command()->outcome) {
     outcome->finish(nullptr);
   }

@@ -41,34 +41,19 @@ void Executor::plan_zeros(Task& task) {
     if (!needs_zeros) continue;
     const Command* command = task.command();
     const bool is_on_host = command != nullptr && command->kind == Command::Kind::host;
-    if (whole_write != nullptr && is_on_host == (first.contents->layout.place == Place::host)) {
-      // Every later task follows this one anyway, so the fill needs no task or lane of its own.
+    if (whole_write != nullptr && is_on_host == (first.contents->layout.place == Place::host) &&
+        !history_.is_traced()) {
+      // Every later task follows this one anyway, so the fill needs no task, unless to be timed.
       whole_write->zeroes_first = true;
     } else {
       Task zero = zero_task(*first.buffer);
       const HeldTasks::Blockers kept = std::exchange(blockers_, {});
+      const std::string* label = std::exchange(label_, nullptr);
       admit_command(zero);
+      label_ = label;
       blockers_ = kept;
     }
   }
-}
-
-void Executor::add_to_history(const Task& task) {
-  Node& node = history_.add(task_count_, task.name());
-  for (const Use& use : task.uses) {
-    use.contents->accesses.find_hazards(
-        use.bytes, use.mode, [&](const TaskId& earlier, graph::Hazard hazard) {
-          node.add_edge(earlier.number, hazard, use.contents->layout.name);
-        });
-  }
-}
-
-void Executor::note_step(std::uint64_t number, const plan::Step& step, const plan::Demand& demand) {
-  Node* node = history_.find(number);
-  if (node == nullptr) return;
-  node->stamp = step.stamp;
-  node->is_timed = demand.is_timed;
-  node->waits.insert(node->waits.end(), step.waits.begin(), step.waits.end());
 }
 
 void Executor::follow(const TaskId& earlier, plan::Demand& demand) {
@@ -79,16 +64,13 @@ void Executor::follow(const TaskId& earlier, plan::Demand& demand) {
 
 // Only tasks that have started are on record here, so a waiting one holds back no neighbour.
 void Executor::follow_windows(const Task& task, std::uint64_t number, plan::Demand& demand) {
-  Node* node = history_.find(number);
   for (const Use& use : task.uses) {
     if (!has_window_hazards(use)) continue;
-    windows_of(use).find_hazards(
-        use.window, use.mode, [&](const TaskId& earlier, graph::Hazard /*hazard*/) {
-          follow(earlier, demand);
-          if (node != nullptr) {
-            node->add_edge(earlier.number, graph::Hazard::storage, use.contents->layout.name);
-          }
-        });
+    windows_of(use).find_hazards(use.window, use.mode,
+                                 [&](const TaskId& earlier, graph::Hazard /*hazard*/) {
+                                   follow(earlier, demand);
+                                   note_storage_edge(number, use, earlier.number);
+                                 });
   }
 }
 
@@ -105,7 +87,7 @@ void Executor::prune(std::vector<TaskId>& readers) const {
   const plan::Planner& planner = lanes_.planner();
   plan::LaneSet has_later_reader;
   const auto is_obsolete = [&](const TaskId& reader) {
-    if (history_.may_draw(reader.number, task_count_)) return false;
+    if (history_.wants_reader(reader.number, task_count_)) return false;
     if (reader.was_held()) {
       return !held_.is_held(reader.number) && planner.are_finished(held_.stamps_of(reader.number));
     }
@@ -138,14 +120,20 @@ void Executor::end_watched(Task& task, const plan::Step& step) {
   command.outcome->follow(lanes_.events(), step.stamp);
 }
 
-Cause Executor::refuse(Task& task, const Error& error) {
+Cause Executor::refuse(Task& task, std::uint64_t number, const Error& error) {
   auto cause = failure_of(Error(task.name() + ": " + error.what(), error.code()));
-  failures_.add(cause);
-  drop(task, cause);
+  add_failure(number, cause);
+  drop(task, number, cause);
   return cause;
 }
 
-void Executor::drop(Task& task, const Cause& cause) {
+void Executor::add_failure(std::uint64_t number, const Cause& cause) {
+  failures_.add(cause);
+  note_failure(number, TracedTask::State::failed, cause);
+}
+
+void Executor::drop(Task& task, std::uint64_t number, const Cause& cause) {
+  note_failure(number, TracedTask::State::skipped, cause);
   has_failed_ = true;
   mark_outputs(task, cause);
   const Command* command = task.command();
@@ -156,6 +144,7 @@ void Executor::accept_fault() {
   const EventPool::Fault fault = lanes_.take_fault();
   has_failed_ = true;
   failures_.add(fault.cause);
+  note_fault(fault);
   registry_.for_each([&](BufferRecord& buffer) { spread_fault(fault, held_, *buffer.current); });
   held_.doom_all(fault.cause, Command::Survives::anything);
 }

@@ -18,17 +18,17 @@ std::uint64_t next_id() {
 
 }  // namespace
 
-Executor::Executor(const opencl::Device& device, Mapping mapping, bool keeps_latest_history)
+Executor::Executor(const opencl::Device& device, Mapping mapping, bool is_traced)
     : device_(device),
       id_(next_id()),
       is_serial_(mapping == Mapping::serial),
-      lanes_(device, mapping),
+      history_(is_traced),
+      lanes_(device, mapping, history_),
       pools_(device,
              {[this](const plan::Frontier& tasks) { return lanes_.planner().are_finished(tasks); },
               [this](const plan::Frontier& tasks) { lanes_.wait_for(tasks); }}),
       placeholder_(device, kPlaceholderBytes),
       registry_(id_),
-      history_(keeps_latest_history),
       workers_(id_, device.quirks.waits_asleep ? nullptr : lanes_.events()),
       retire_thread_(lanes_.events(), device.quirks, burst_,
                      [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
@@ -97,7 +97,9 @@ std::byte* Executor::stage(BufferRecord& temporary) {
   return contents.host;
 }
 
-bool Executor::upload_in_place(BufferRecord& temporary, BufferRecord& buffer) {
+bool Executor::upload_in_place(Task& upload) {
+  BufferRecord& temporary = *upload.uses[0].buffer;
+  BufferRecord& buffer = *upload.uses[1].buffer;
   Lock lock(mutex_, std::defer_lock);
   begin_call(lock);
   if (buffer.is_fixed) return false;
@@ -109,10 +111,14 @@ bool Executor::upload_in_place(BufferRecord& temporary, BufferRecord& buffer) {
   buffer.current->storage = std::move(temporary.current->storage);
   buffer.current->memory = &storage.memory;
 
-  Task upload = marker_task("upload " + buffer.layout.name);
-  upload.command()->survives = Command::Survives::anything;
-  add_uses(upload, Region::of(buffer), AccessMode::overwrite);
-  admit_command(upload);
+  Task marker = marker_task(upload.name());
+  Command& command = *marker.command();
+  command.survives = Command::Survives::anything;
+  command.traffic = &Counters::bytes_uploaded;
+  command.bytes = buffer.layout.bytes;
+  command.staging = upload.command()->staging;
+  add_uses(marker, Region::of(buffer), AccessMode::overwrite);
+  admit_command(marker);
   end_call();
   return true;
 }
@@ -122,15 +128,18 @@ Cause Executor::take_failure() {
   return failures_.take_oldest();
 }
 
-std::pair<inspect::History, std::uint64_t> Executor::copy_history() {
+bool Executor::has_had_tasks() {
   const std::scoped_lock lock(mutex_);
-  return {history_, task_count_};
+  return task_count_ != 0;
 }
 
 Counters Executor::counters() {
   const std::scoped_lock lock(mutex_);
+  return count();
+}
+
+Counters Executor::count() {
   Counters counters = lanes_.counters();
-  counters.launches = launch_count_;
   counters.allocations = pools_.buffers().allocations();
   counters.pool_hits = pools_.buffers().hits();
   return counters;

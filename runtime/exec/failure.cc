@@ -21,15 +21,19 @@ void Failure::rethrow() {
   std::rethrow_exception(error_);
 }
 
-void Failure::print_unless_collected() const {
-  if (is_collected_) return;
+std::string Failure::message() const {
   try {
     std::rethrow_exception(error_);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "clweave: a failure was never collected: %s\n", error.what());
+    return error.what();
   } catch (...) {
-    std::fputs("clweave: a failure was never collected, and is no std::exception\n", stderr);
+    return "something that is no std::exception";
   }
+}
+
+void Failure::print_unless_collected() const {
+  if (is_collected_) return;
+  std::fprintf(stderr, "clweave: a failure was never collected: %s\n", message().c_str());
 }
 
 const Cause& first_of(const Cause& a, const Cause& b) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <exception>
 #include <memory>
+#include <string>
 
 namespace clweave::exec {
 
@@ -15,6 +16,7 @@ class Failure {
   explicit Failure(std::exception_ptr error);
 
   [[noreturn]] void rethrow();
+  [[nodiscard]] std::string message() const;
   void print_unless_collected() const;
   [[nodiscard]] bool is_older_than(const Failure& other) const { return order_ < other.order_; }
 

@@ -46,8 +46,10 @@ struct HeldTask {
   Round unfused;
   /// From the first round on.
   std::unique_ptr<Nest> nest;
+  inspect::Clock::time_point released;
 
   // For the threads that have no lock.
+  inspect::Clock::time_point given_to_workers;
   std::atomic<bool> is_claimed = false;  // By the worker that starts it, or by `doom`.
   std::atomic<std::size_t> events_awaited = 0;
   Cause event_fault;

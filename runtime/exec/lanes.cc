@@ -22,13 +22,14 @@ plan::LaneLimits limits_for(const opencl::Device& device, Mapping mapping) {
 
 }  // namespace
 
-Lanes::Lanes(const opencl::Device& device, Mapping mapping)
+Lanes::Lanes(const opencl::Device& device, Mapping mapping, inspect::History& history)
     : device_(device),
       mapping_(mapping),
+      history_(history),
       limits_(limits_for(device, mapping)),
       most_tasks_(in_order() ? kMostTasksInFlight
                              : std::min(kMostTasksInFlight, device.quirks.queue_depth)),
-      planner_(limits_, in_order()),
+      planner_(limits_, in_order(), history.is_traced()),
       queues_(in_order() ? limits_.compute + limits_.transfer : 1),
       events_(std::make_shared<EventPool>(limits_.compute + limits_.transfer, device.quirks)),
       turn_(device, in_order(), counters_) {
@@ -41,14 +42,19 @@ void Lanes::open_lane(plan::LaneId lane) {
        in_order() ? opencl::QueueKind::in_order : opencl::QueueKind::out_of_order);
 }
 
-void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind) {
+void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind, bool profiles) {
   if (queue() != nullptr) return;
-  queue = opencl::create_queue(device_, kind);
+  queue = opencl::create_queue(device_, kind, profiles || history_.is_traced());
   ++counters_.queues;
 }
 
 // A timed task should not queue behind one that it would not follow anyway.
 bool Lanes::find_timer(plan::LaneId lane, bool insists) {
+  if (history_.is_traced()) {  // The lane's own queue has the times.
+    timer_ = profiling_queues_.data();
+    timer_->queue = queue_of(lane).queue;
+    return true;
+  }
   const auto free = std::ranges::find_if(profiling_queues_, [&](const SideQueue& candidate) {
     return planner_.precedes(candidate.last_task, lane);
   });
@@ -56,7 +62,7 @@ bool Lanes::find_timer(plan::LaneId lane, bool insists) {
   timer_ = free != profiling_queues_.end()
                ? &*free
                : &profiling_queues_[timers_forced_++ % profiling_queues_.size()];
-  open(timer_->queue, opencl::QueueKind::profiling);
+  open(timer_->queue, opencl::QueueKind::in_order, /*profiles=*/true);
   return true;
 }
 
@@ -81,6 +87,7 @@ void Lanes::gather_waits(const plan::Step& step, bool is_timed) {
 }
 
 void Lanes::stand_in(const plan::Step& step) {
+  traced_ = {};
   try {
     turn_.last([](const opencl::Enqueue& enqueue) { enqueue.marker(); });
   } catch (const Error& error) {
@@ -97,6 +104,7 @@ void Lanes::add_event(const plan::Step& step, Watch* watch) {
     if (!(is_timed ? flush(timer_->queue) : flush(queue_of(step.stamp.lane)))) event = {};
   }
   Watch kept = watch != nullptr ? std::move(*watch) : Watch{};
+  kept.traced = std::exchange(traced_, {});
   kept.light_run = planner_.lane(step.stamp.lane).light_run;
   events_->add(step.stamp, std::move(event), std::move(kept));
 }
@@ -127,12 +135,16 @@ SideQueue& Lanes::lend_queue(plan::Stamp gate) {
       chosen = &candidate;
     }
   }
-  if (chosen == nullptr) chosen = &native_queues_.emplace_back();
+  if (chosen == nullptr) {
+    chosen = &native_queues_.emplace_back();
+    chosen->name = "native queue " + std::to_string(native_queues_.size() - 1);
+  }
   open(chosen->queue, opencl::QueueKind::in_order);
   if (opencl::Event event = events_->find(gate); event() != nullptr) {
     opencl::Enqueue{chosen->queue(), {&event(), 1}}.marker();
     ++counters_.waits;
   }
+  if (history_.is_traced()) chosen->opening = flushed_marker(chosen->queue);
   chosen->is_lent = true;
   return *chosen;
 }
@@ -218,6 +230,15 @@ void Lanes::read_news() {
     sample.kernel->costs.add_sample(sample.magnitude, sample.duration);
   }
   news_.samples.clear();
+  for (const auto& [number, times] : news_.reports) {
+    if (inspect::Node* node = history_.find(number)) node->device_times = times;
+  }
+  news_.reports.clear();
+}
+
+std::string Lanes::name_of(plan::LaneId lane) const {
+  const char* kind = planner_.lane(lane).is_for_transfers ? "transfer " : "queue ";
+  return (in_order() ? kind : "lane ") + std::to_string(lane);
 }
 
 EventPool::Fault Lanes::take_fault() {

@@ -9,11 +9,13 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "runtime/exec/event_pool.h"
 #include "runtime/exec/turn.h"
+#include "runtime/inspect/history.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/queue.h"
 #include "runtime/plan/kernel_costs.h"
@@ -26,13 +28,16 @@ struct SideQueue {
   opencl::Queue queue;
   plan::Stamp last_task;
   bool is_lent = false;
+  std::string name = {};
+  /// In a trace, a marker before the commands of the native task that has it.
+  opencl::Event opening = {};
 };
 
 /// Carries out the planner's steps on a device's queues. Needs the executor's lock.
 class Lanes {
  public:
   /// The mapping is not `automatic`.
-  Lanes(const opencl::Device& device, Mapping mapping);
+  Lanes(const opencl::Device& device, Mapping mapping, inspect::History& history);
 
   /// Picks the task's lane, and waits if too much is in flight. May decline to time the task.
   plan::LaneId choose(plan::Demand& demand) {
@@ -56,6 +61,8 @@ class Lanes {
     return step;
   }
   Turn& turn() { return turn_; }
+  /// The times of the step at hand go into the history.
+  void trace(Traced task) { traced_ = std::move(task); }
   /// Ends the step with a marker in place of a command, which keeps the lane's waits and event.
   void stand_in(const plan::Step& step);
   /// `watch` is null unless the demand was watched or timed.
@@ -105,7 +112,9 @@ class Lanes {
   }
   [[nodiscard]] const plan::Planner& planner() const { return planner_; }
   [[nodiscard]] const std::shared_ptr<EventPool>& events() const { return events_; }
-  [[nodiscard]] const Counters& counters() const { return counters_; }
+  Counters& counters() { return counters_; }
+  [[nodiscard]] Mapping mapping() const { return mapping_; }
+  [[nodiscard]] std::string name_of(plan::LaneId lane) const;
 
  private:
   struct LaneQueue {
@@ -116,7 +125,7 @@ class Lanes {
   [[nodiscard]] bool in_order() const { return mapping_ != Mapping::out_of_order_queue; }
   LaneQueue& queue_of(plan::LaneId lane) { return queues_[in_order() ? lane : 0]; }
   [[gnu::cold]] void open_lane(plan::LaneId lane);
-  void open(opencl::Queue& queue, opencl::QueueKind kind);
+  void open(opencl::Queue& queue, opencl::QueueKind kind, bool profiles = false);
   [[gnu::cold]] bool find_timer(plan::LaneId lane, bool insists);
   [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
     const plan::Lane& state = planner_.lane(lane);
@@ -135,6 +144,7 @@ class Lanes {
 
   const opencl::Device& device_;
   Mapping mapping_;
+  inspect::History& history_;
   plan::LaneLimits limits_;
   std::size_t most_tasks_;
   plan::Planner planner_;
@@ -144,6 +154,7 @@ class Lanes {
   std::deque<SideQueue> native_queues_;
   std::size_t timers_forced_ = 0;
   SideQueue* timer_ = nullptr;  // For the task being issued.
+  Traced traced_;               // The same.
   std::shared_ptr<EventPool> events_;
   EventPool::News news_;
   Counters counters_;

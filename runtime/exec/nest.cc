@@ -7,7 +7,7 @@
 
 namespace clweave::exec {
 
-Nest::Nest(const Task& task) {
+Nest::Nest(const Task& task, std::uint64_t number) : number_(number) {
   std::unordered_map<const Contents*, Contents*> known;
   for (const Use& use : task.uses) {
     const Contents& real = *use.contents;
@@ -26,7 +26,8 @@ Nest::Nest(const Task& task) {
   }
 }
 
-void Nest::swap(std::uint64_t& executors_latest_held) {
+void Nest::swap(std::uint64_t& executors_latest_held, std::uint64_t& executors_loop) {
+  std::swap(number_, executors_loop);
   std::swap(latest_held, executors_latest_held);
   for (Shadow& shadow : shadows_) {
     std::swap(shadow.buffer->current, shadow.contents);

@@ -15,10 +15,11 @@ namespace clweave::exec {
 class Nest {
  public:
   /// The task's storage is bound, and all that it follows has finished.
-  explicit Nest(const Task& task);
+  Nest(const Task& task, std::uint64_t number);
 
-  /// Puts the shadows into their buffers, or takes them out again, and likewise `latest_held`.
-  void swap(std::uint64_t& executors_latest_held);
+  /// Puts the shadows into their buffers, or takes them out again, and likewise `latest_held` and
+  /// the task's number.
+  void swap(std::uint64_t& executors_latest_held, std::uint64_t& executors_loop);
   /// Gives the task's outputs the spoilage that their shadows have.
   void hand_back(const Task& task) const;
 
@@ -39,6 +40,7 @@ class Nest {
     bool is_fixed = true;
   };
 
+  std::uint64_t number_;
   std::vector<Shadow> shadows_;
   std::vector<Contents*> shadow_of_use_;
 };

@@ -11,11 +11,11 @@ Series::Series(Executor& executor, Nest* nest)
     : executor_(executor), lock_(executor.mutex_, std::defer_lock), nest_(nest) {
   executor.begin_call(lock_);
   if (executor.registry_.is_over_staging_limit()) executor.wait_for_backlog(lock_);
-  if (nest_ != nullptr) nest_->swap(executor.latest_held_);
+  if (nest_ != nullptr) nest_->swap(executor.latest_held_, executor.loop_);
 }
 
 Series::~Series() {
-  if (nest_ != nullptr) nest_->swap(executor_.latest_held_);
+  if (nest_ != nullptr) nest_->swap(executor_.latest_held_, executor_.loop_);
 }
 
 void Series::follow(const plan::Guide& guide) {
@@ -23,12 +23,15 @@ void Series::follow(const plan::Guide& guide) {
   if (guide.chain >= lane_of_chain_.size()) lane_of_chain_.resize(guide.chain + 1);
 }
 
-void Series::add(Task& task, std::shared_ptr<Timing> timing, Round unfused) {
+void Series::add(Task& task, const std::string* label, std::shared_ptr<Timing> timing,
+                 Round unfused) {
   Executor& executor = executor_;
   if (executor.burst_.are_chores_due.load(std::memory_order_relaxed))
     executor.do_chores(/*has_lock=*/true);
   executor.lanes_.catch_up();  // A fault waits for the next call, when no shadow hides a buffer.
+  executor.label_ = label;
   executor.find_place(task);
+  executor.label_ = nullptr;
   place(task, guide_, std::move(timing), std::move(unfused));
 }
 

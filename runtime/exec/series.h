@@ -27,8 +27,9 @@ class Series {
     return executor_.has_failed_ || executor_.held_.size() != 0;
   }
   /// If any input of a fused launch is spoiled, `unfused` runs in its place, so that only what
-  /// depends on that input is skipped.
-  void add(Task& task, std::shared_ptr<Timing> timing = nullptr, Round unfused = nullptr);
+  /// depends on that input is skipped. The history calls it `label`.
+  void add(Task& task, const std::string* label = nullptr, std::shared_ptr<Timing> timing = nullptr,
+           Round unfused = nullptr);
   /// Notes the time at which `inputs` could start. That task does not run, and nothing follows it.
   void add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing);
 

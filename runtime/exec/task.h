@@ -1,13 +1,16 @@
 #pragma once
 
 #include <clweave/access_mode.h>
+#include <clweave/counters.h>
 #include <clweave/range.h>
+#include <clweave/traced_task.h>
 #include <boost/container/small_vector.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -108,6 +111,15 @@ struct Command {
   /// Runs when the device has finished, on whichever thread notices, so it must be brief.
   std::function<void()> on_success = nullptr;
   std::shared_ptr<Outcome> outcome = nullptr;
+
+  // For the counters and the history.
+  std::uint64_t Counters::*traffic = nullptr;
+  std::size_t bytes = 0;
+  /// Where `kind` would mislead.
+  std::optional<TracedTask::Kind> shown_as = std::nullopt;
+  /// When the caller copied an upload's data.
+  std::optional<std::pair<inspect::Clock::time_point, inspect::Clock::time_point>> staging =
+      std::nullopt;
 
   [[nodiscard]] bool needs_worker() const { return kind == Kind::host || kind == Kind::native; }
 };

@@ -6,6 +6,8 @@
 
 #include <utility>
 
+#include "runtime/inspect/text.h"
+
 namespace clweave::inspect {
 namespace {
 
@@ -26,7 +28,7 @@ constexpr const char* kFont = "Helvetica";
 // Boost.Graph escapes quotes. Graphviz also reads backslashes and entities in a label.
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     if (c == '\\') {
       result += "\\\\";
     } else if (c == '&') {
@@ -34,7 +36,7 @@ std::string escaped(std::string_view text) {
     } else if (c == '\n') {
       result += "\\n";
     } else {
-      result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+      result += c;
     }
   }
   return result;

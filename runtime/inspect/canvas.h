@@ -15,6 +15,8 @@ using Attributes = std::map<std::string, std::string>;
 
 inline constexpr const char* kEventColor = "#d1342b";
 inline constexpr const char* kHostColor = "#fdf0cd";
+inline constexpr const char* kFailureColor = "#f4a09a";
+inline constexpr const char* kCriticalColor = "#1f4fbf";
 
 /// Makes any text safe for a label.
 std::string escaped(std::string_view text);

@@ -7,110 +7,213 @@
 #include <utility>
 
 #include "runtime/inspect/canvas.h"
+#include "runtime/inspect/folding.h"
+#include "runtime/inspect/text.h"
 
 namespace clweave::inspect {
 namespace {
 
-const char* name_of(graph::Hazard hazard) {
-  switch (hazard) {
-    case graph::Hazard::read_after_write:
-      return "RAW";
-    case graph::Hazard::write_after_read:
-      return "WAR";
-    case graph::Hazard::write_after_write:
-      return "WAW";
-    case graph::Hazard::storage:
-      return "storage";
+// Beyond these, Graphviz takes minutes and nobody can read the result.
+constexpr std::size_t kMostBoxes = 300;
+constexpr std::size_t kMostEdges = 900;
+constexpr std::size_t kMostReasons = 3;
+
+// All the edges from the tasks of one box to those of another.
+struct Arrow {
+  std::set<std::pair<std::string, graph::Hazard>> reasons;
+  bool costs_event = false;
+  bool crosses_lanes = false;
+  bool is_critical = false;
+};
+
+std::string label_for(const Arrow& arrow) {
+  const auto list = [&](auto name_for) {
+    std::set<std::string> lines;
+    for (const auto& [buffer, hazard] : arrow.reasons) {
+      if (!buffer.empty()) lines.insert(name_for(one_line(buffer, 40)) + ": " + name_of(hazard));
+    }
+    return lines;
+  };
+  std::set<std::string> lines = list(std::identity());
+  if (lines.size() > kMostReasons) lines = list(without_numbers);
+  std::string label;
+  std::size_t count = 0;
+  for (const std::string& line : lines) {
+    if (count++ == kMostReasons)
+      return label + " and " + std::to_string(lines.size() - kMostReasons) + " more \\l";
+    label += escaped(' ' + line) + " \\l";
   }
-  return "";
+  return label;
+}
+
+std::string heading_of(const Fold& fold) {
+  const Node& first = *fold.front();
+  if (fold.size() == 1) return first.name + " #" + std::to_string(first.number);
+  const auto common = [&](std::string Node::*text) {
+    const auto is_same = [&](const Node* task) { return task->*text == first.*text; };
+    const auto is_like = [&](const Node* task) {
+      return without_numbers(task->*text) == without_numbers(first.*text);
+    };
+    if (std::ranges::all_of(fold, is_same)) return first.*text;
+    return std::ranges::all_of(fold, is_like) ? without_numbers(first.*text) : std::string();
+  };
+  const std::string buffers = first.kind == TracedTask::Kind::kernel ? common(&Node::buffers) : "";
+  return common(&Node::name) + " x " + std::to_string(fold.size()) +
+         (buffers.empty() ? "" : "\n(" + one_line(buffers, 40) + ')');
+}
+
+std::string times_of(const Fold& fold) {
+  Duration sum{};
+  std::size_t count = 0;
+  for (const Node* task : fold) {
+    sum += task->duration();
+    count += has_run(*task) ? 1 : 0;
+  }
+  if (count == 0) return fold.back()->state == TracedTask::State::done ? "\nnot timed" : "";
+  return '\n' + text_of(sum) + (fold.size() == 1 ? "" : ", " + text_of(sum / count) + " each");
 }
 
 class Drawing {
  public:
-  Drawing(const History& history, std::uint64_t task_count, Mapping mapping)
-      : history_(history),
-        has_one_queue_(mapping != Mapping::in_order_queues),
-        canvas_(title(task_count), "queue") {
-    for (std::uint64_t number = history.first(); number <= history.last(); ++number) {
-      add_node(history[number]);
+  explicit Drawing(const Timeline& timeline)
+      : timeline_(timeline),
+        folds_(fold_repeats(timeline)),
+        box_of_(timeline.nodes().size()),
+        is_folded_(folds_.size() < timeline.nodes().size()) {
+    for (std::size_t box = 0; box < folds_.size(); ++box) {
+      for (const Node* task : folds_[box]) box_of_[timeline.index_of(task->number)] = box;
     }
-    for (std::uint64_t number = history.first(); number <= history.last(); ++number) {
-      add_edges(history[number]);
+    for (const Node& task : timeline.nodes()) collect_arrows_to(task);
+    const std::vector<const Node*>& path = timeline.critical_path().tasks;
+    for (std::size_t step = 1; step < path.size(); ++step) {
+      arrows_[{box_of(*path[step]), box_of(*path[step - 1])}].is_critical = true;
+    }
+    drawn_ = std::min(folds_.size(), kMostBoxes);
+    if (arrows_.size() > kMostEdges) {
+      drawn_ = std::min(drawn_, std::next(arrows_.begin(), kMostEdges)->first.first + 1);
     }
   }
 
-  void write(std::ostream& out) const { canvas_.write(out); }
+  void write(std::ostream& out) {
+    Canvas canvas(title(), "queue");
+    for (std::size_t box = 0; box < drawn_; ++box) add_box(canvas, box);
+    for (const auto& [ends, arrow] : arrows_) {
+      const auto [to, from] = ends;
+      if (to < drawn_ && from < drawn_) canvas.add_edge(from, to, look_of(arrow, from >= to));
+    }
+    canvas.write(out);
+  }
 
  private:
-  [[nodiscard]] std::string title(std::uint64_t task_count) const {
-    if (task_count == 0) return "no tasks";
-    return "Tasks " + std::to_string(history_.first()) + " to " + std::to_string(history_.last()) +
-           " of " + std::to_string(task_count) +
-           "\nRed edges cost an event. Dashed ones were implied or already met. Yellow tasks ran "
-           "on the host.";
+  [[nodiscard]] std::size_t box_of(const Node& task) const {
+    return box_of_[timeline_.index_of(task.number)];
   }
 
-  [[nodiscard]] std::size_t vertex_of(std::uint64_t number) const {
-    return number - history_.first();
-  }
-
-  void add_node(const History::Node& node) {
-    Attributes attributes{{"label", escaped(node.name) + " #" + std::to_string(node.number)}};
-    if (node.is_timed) attributes["label"] += "\\ntimed on a side queue";
-    if (!node.stamp) {
-      attributes.insert(node.ran_on_host ? std::pair("fillcolor", kHostColor)
-                                         : std::pair("style", "rounded,dashed"));
-      canvas_.add_node(std::move(attributes), std::nullopt);
-      return;
+  [[nodiscard]] std::string title() const {
+    std::string text = timeline_.extent();
+    if (folds_.empty()) return text;
+    if (is_folded_) text += ", with repeats folded. Dotted edges lead to a later repeat.";
+    if (drawn_ < folds_.size()) {
+      text += "\nThe first " + std::to_string(drawn_) + " of " + std::to_string(folds_.size()) +
+              " boxes are drawn.";
     }
-    const std::size_t vertex =
-        canvas_.add_node(std::move(attributes), has_one_queue_ ? 0 : node.stamp->lane);
+    if (const Path& path = timeline_.critical_path(); !path.tasks.empty()) {
+      text += "\nThe critical path, in bold blue, takes " + text_of(path.length) + '.';
+    }
+    return text +
+           "\nRed edges cost an event. Dashed ones were implied or already met.\nYellow tasks ran "
+           "on "
+           "the host.";
+  }
+
+  // A wait for a lane serves the latest dependency there.
+  void collect_arrows_to(const Node& task) {
+    std::map<plan::LaneId, std::uint64_t> latest_on;
+    for (const std::uint64_t number : task.follows) {
+      if (const auto& stamp = timeline_[number].stamp) latest_on[stamp->lane] = number;
+    }
+    std::set<std::uint64_t> explained;
+    for (const Edge& edge : task.edges) {
+      const Node& earlier = timeline_[edge.from];
+      if (!explained.insert(edge.from).second && edge.hazard == graph::Hazard::storage) continue;
+      Arrow& arrow = arrows_[{box_of(task), box_of(earlier)}];
+      arrow.reasons.emplace(edge.buffer, edge.hazard);
+      if (!earlier.stamp || !task.stamp) continue;
+      const plan::LaneId lane = earlier.stamp->lane;
+      const bool crosses_lanes = lane != task.stamp->lane;
+      arrow.crosses_lanes |= crosses_lanes;
+      // Waits keep a lane's order around a timed task, which is no cost of the edge.
+      const bool is_in_order = timeline_.record().mapping != Mapping::out_of_order_queue;
+      arrow.costs_event |= (crosses_lanes || !is_in_order) && latest_on[lane] == edge.from &&
+                           std::ranges::count(task.waits, lane, &plan::Stamp::lane) != 0;
+    }
+  }
+
+  [[nodiscard]] Attributes look_of(const Arrow& arrow, bool leads_back) const {
+    Attributes look{{"label", label_for(arrow)}};
+    if (leads_back && is_folded_) look.insert({{"style", "dotted"}, {"constraint", "false"}});
+    if (arrow.is_critical) look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
+    if (arrow.costs_event) {
+      look.insert({{"color", kEventColor}, {"fontcolor", kEventColor}, {"penwidth", "1.5"}});
+    } else if (arrow.crosses_lanes) {
+      look.insert({{"style", "dashed"}, {"color", "gray50"}, {"fontcolor", "gray40"}});
+    }
+    return look;
+  }
+
+  void add_box(Canvas& canvas, std::size_t box) {
+    const Fold& fold = folds_[box];
+    const Node& first = *fold.front();
+    std::set<plan::LaneId> queues;
+    for (const Node* task : fold) {
+      const bool has_one_queue = timeline_.record().mapping != Mapping::in_order_queues;
+      if (task->stamp) queues.insert(has_one_queue ? 0 : task->stamp->lane);
+    }
+    std::string label = heading_of(fold);
+    if (timeline_.record().history.is_traced()) label += times_of(fold);
+    if (queues.size() > 1) label += "\non " + counted(queues.size(), "queue");
+    if (fold.size() == 1 && first.is_timed_aside) label += "\ntimed on a side queue";
+
+    Attributes look;
+    if (first.state == TracedTask::State::failed) {
+      label += "\nfailed: " + one_line(first.failure);
+      look["fillcolor"] = kFailureColor;
+    } else if (first.state == TracedTask::State::skipped) {
+      label += "\nskipped";
+      look = {{"style", "rounded,filled,dashed"}, {"fillcolor", "gray90"}, {"fontcolor", "gray30"}};
+    } else if (first.track.empty()) {
+      label += "\nnot started";
+      look["style"] = "rounded,dashed";
+    } else if (queues.empty()) {
+      look["fillcolor"] = kHostColor;
+    }
+    if (std::ranges::any_of(fold, &Node::is_on_critical_path)) {
+      look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
+    }
+    look["label"] = escaped(label);
+    canvas.add_node(std::move(look),
+                    queues.size() == 1 ? std::optional(*queues.begin()) : std::nullopt);
+    if (is_folded_ || !first.stamp) return;
+
     // An unseen edge makes each queue a column in running order.
-    const auto [tail, is_first] = tails_.try_emplace(node.stamp->lane, node.number);
-    const std::uint64_t before = std::exchange(tail->second, node.number);
-    if (is_first || std::ranges::count(node.edges, before, &History::Edge::from) != 0) return;
-    canvas_.add_edge(vertex_of(before), vertex, {{"style", "invis"}});
-  }
-
-  // One arrow for each earlier task, listing all its reasons.
-  void add_edges(const History::Node& node) {
-    std::map<std::uint64_t, std::set<std::string>, std::greater<>> reasons;
-    for (const History::Edge& edge : node.edges) {
-      if (edge.from < history_.first() || edge.from > history_.last()) continue;
-      if (edge.hazard == graph::Hazard::storage && reasons.contains(edge.from)) continue;
-      reasons[edge.from].insert(escaped(' ' + edge.buffer) + ": " + name_of(edge.hazard) + " ");
-    }
-    // A wait for a lane serves the latest dependency there, which comes first.
-    std::set<plan::LaneId> unexplained_waits;
-    for (const plan::Stamp wait : node.waits) unexplained_waits.insert(wait.lane);
-
-    for (const auto& [from, lines] : reasons) {
-      Attributes attributes;
-      for (const std::string& line : lines) attributes["label"] += line + "\\l";
-
-      const std::optional<plan::Stamp>& source = history_[from].stamp;
-      const bool are_on_lanes = source && node.stamp;
-      if (are_on_lanes && unexplained_waits.erase(source->lane) != 0) {
-        attributes.insert(
-            {{"color", kEventColor}, {"fontcolor", kEventColor}, {"penwidth", "2.5"}});
-      } else if (are_on_lanes && source->lane != node.stamp->lane) {
-        attributes.insert({{"style", "dashed"}, {"color", "gray50"}, {"fontcolor", "gray40"}});
-      }
-      canvas_.add_edge(vertex_of(from), vertex_of(node.number), std::move(attributes));
+    const auto [tail, is_first] = tails_.try_emplace(first.stamp->lane, box);
+    const std::size_t before = std::exchange(tail->second, box);
+    if (!is_first && !arrows_.contains({box, before})) {
+      canvas.add_edge(before, box, {{"style", "invis"}});
     }
   }
 
-  const History& history_;
-  bool has_one_queue_;
-  Canvas canvas_;
-  std::map<plan::LaneId, std::uint64_t> tails_;
+  const Timeline& timeline_;
+  std::vector<Fold> folds_;
+  std::vector<std::size_t> box_of_;
+  bool is_folded_;
+  std::size_t drawn_ = 0;
+  std::map<std::pair<std::size_t, std::size_t>, Arrow> arrows_;  // By head, then tail.
+  std::map<plan::LaneId, std::size_t> tails_;
 };
 
 }  // namespace
 
-void write_dot(std::ostream& out, const History& history, std::uint64_t task_count,
-               Mapping mapping) {
-  Drawing(history, task_count, mapping).write(out);
-}
+void write_dot(std::ostream& out, const Timeline& timeline) { Drawing(timeline).write(out); }
 
 }  // namespace clweave::inspect

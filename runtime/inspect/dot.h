@@ -1,16 +1,12 @@
 #pragma once
 
-#include <clweave/options.h>
-
-#include <cstdint>
 #include <iosfwd>
 
-#include "runtime/inspect/history.h"
+#include "runtime/inspect/timeline.h"
 
 namespace clweave::inspect {
 
-/// Draws the history for Graphviz. `task_count` includes the tasks that it has not kept.
-void write_dot(std::ostream& out, const History& history, std::uint64_t task_count,
-               Mapping mapping);
+/// Draws the task graph for Graphviz.
+void write_dot(std::ostream& out, const Timeline& timeline);
 
 }  // namespace clweave::inspect

@@ -1,92 +1,112 @@
 #pragma once
 
+#include <clweave/counters.h>
+#include <clweave/options.h>
+#include <clweave/traced_task.h>
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "runtime/graph/hazard.h"
+#include "runtime/inspect/device_clock.h"
 #include "runtime/plan/stamp.h"
 
 namespace clweave::inspect {
 
-/// A bounded part of the task graph, kept for drawing. Tasks are numbered from 1 in program order.
+/// The accesses to one buffer that make a task follow an earlier one.
+struct Edge {
+  /// Other storage for the later task would remove it.
+  [[nodiscard]] bool is_false() const {
+    return hazard != graph::Hazard::read_after_write && !is_token;
+  }
+
+  std::uint64_t from;
+  graph::Hazard hazard;
+  /// The order is all that the program wants from it.
+  bool is_token;
+  std::string buffer;
+  friend bool operator==(const Edge&, const Edge&) = default;
+};
+
+// NOLINTNEXTLINE(bugprone-exception-escape): small_vector's move cannot allocate here
+struct Node : TracedTask {
+  /// The rows of a rectangle all give the same edge.
+  void add_edge(Edge edge) {
+    if (edges.empty() || edges.back() != edge) edges.push_back(std::move(edge));
+  }
+
+  /// The names of the first few that it uses.
+  std::string buffers;
+  boost::container::small_vector<Edge, 2> edges;
+  /// The loop that submitted it, or 0.
+  std::uint64_t loop = 0;
+  /// Empty if the task never reached a lane.
+  std::optional<plan::Stamp> stamp;
+  /// It ran on a profiling queue beside its lane's.
+  bool is_timed_aside = false;
+  /// The events that it waited for.
+  boost::container::small_vector<plan::Stamp, 2> waits;
+  /// Just before the driver got it.
+  Clock::time_point issued;
+  DeviceTimes device_times;
+};
+
+/// A bounded part of the task graph. Tasks are numbered from 1 in the order of submission.
 class History {
  public:
-  struct Edge {
-    std::uint64_t from;
-    graph::Hazard hazard;
-    std::string buffer;
-  };
-
-  struct Node {
-    /// The rows of a rectangle all give the same edge.
-    void add_edge(std::uint64_t from, graph::Hazard hazard, const std::string& buffer) {
-      if (edges.empty() || edges.back().from != from || edges.back().hazard != hazard ||
-          edges.back().buffer != buffer) {
-        edges.push_back({from, hazard, buffer});
-      }
-    }
-
-    std::uint64_t number = 0;
-    std::string name;
-    boost::container::small_vector<Edge, 3> edges;
-    /// Empty if the task never reached a lane.
-    std::optional<plan::Stamp> stamp;
-    bool ran_on_host = false;
-    /// It ran on a profiling queue beside its lane's.
-    bool is_timed = false;
-    /// The events that it waited for.
-    boost::container::small_vector<plan::Stamp, 2> waits;
-  };
-
   static constexpr std::uint64_t kFirstTasks = 1000;
-  static constexpr std::uint64_t kLatestTasks = 10000;
+  static constexpr std::uint64_t kLatestTasks = 100'000;
 
-  /// Keeping only the first tasks costs nothing once they are in.
-  explicit History(bool keeps_latest)
-      : nodes_(keeps_latest ? kLatestTasks : kFirstTasks), keeps_latest_(keeps_latest) {}
+  /// Without a trace it keeps only the first tasks, which costs nothing once they are in.
+  explicit History(bool is_traced) : last_wanted_(is_traced ? ~std::uint64_t{0} : kFirstTasks) {}
 
-  [[nodiscard]] bool wants(std::uint64_t number) const {
-    return keeps_latest_ || number <= kFirstTasks;
-  }
-  /// Whether an edge from `earlier` to a task after `number` could still be drawn.
-  [[nodiscard]] bool may_draw(std::uint64_t earlier, std::uint64_t number) const {
-    return wants(number) && number - earlier < nodes_.size();
+  [[nodiscard]] bool is_traced() const { return last_wanted_ != kFirstTasks; }
+  [[nodiscard]] bool wants(std::uint64_t number) const { return number <= last_wanted_; }
+  /// Whether a write after `number` should still get its edge from a reader that has finished.
+  [[nodiscard]] bool wants_reader(std::uint64_t reader, std::uint64_t number) const {
+    return wants(number) && number - reader < kReadersRemembered;
   }
 
   /// Numbers come in order, without gaps.
-  Node& add(std::uint64_t number, std::string name) {
-    last_ = number;
-    Node& node = nodes_[number % nodes_.size()];
+  Node& add(std::uint64_t number, std::string name, TracedTask::Kind kind) {
+    if (nodes.size() == kLatestTasks) nodes.pop_front();
+    Node& node = nodes.emplace_back();
     node.number = number;
     node.name = std::move(name);
-    node.edges.clear();
-    node.stamp.reset();
-    node.ran_on_host = node.is_timed = false;
-    node.waits.clear();
+    node.kind = kind;
+    node.called = Clock::now();
     return node;
   }
 
   /// Null if the task is not kept.
   Node* find(std::uint64_t number) {
-    return number >= first() && number <= last_ ? &nodes_[number % nodes_.size()] : nullptr;
+    if (nodes.empty() || number < nodes.front().number || !wants(number)) return nullptr;
+    return &nodes[number - nodes.front().number];
   }
 
-  /// The numbers of the kept tasks. With none, `last` is 0.
-  [[nodiscard]] std::uint64_t first() const {
-    return last_ < nodes_.size() ? 1 : last_ - nodes_.size() + 1;
-  }
-  [[nodiscard]] std::uint64_t last() const { return last_; }
-  const Node& operator[](std::uint64_t number) const { return nodes_[number % nodes_.size()]; }
+  std::deque<Node> nodes;
 
  private:
-  std::vector<Node> nodes_;  // A ring.
-  std::uint64_t last_ = 0;
-  bool keeps_latest_;
+  // Each new slice of a buffer copies the list of its readers.
+  static constexpr std::uint64_t kReadersRemembered = 10'000;
+
+  std::uint64_t last_wanted_;
+};
+
+/// What a runtime knows of its past at one moment.
+struct Record {
+  History history;
+  /// With those that the history has not kept.
+  std::uint64_t task_count;
+  Counters counters;
+  std::string device;
+  Mapping mapping;
 };
 
 }  // namespace clweave::inspect

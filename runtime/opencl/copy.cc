@@ -66,13 +66,16 @@ bool has_room_for_pitch(const CopyEnd& end, std::size_t rows) {
          rows * end.pitch <= info<std::size_t>(clGetMemObjectInfo, end.memory, CL_MEM_SIZE);
 }
 
-void copy_last_row_apart(const Enqueue& enqueue, CopyEnd from, CopyEnd to, std::size_t row_bytes,
-                         std::size_t rows) {
-  Event others;
-  copy_rows({enqueue.queue, enqueue.after, &others()}, from, to, {row_bytes, rows - 1, 1});
-  from.offset += (rows - 1) * from.pitch;
-  to.offset += (rows - 1) * to.pitch;
-  copy_row({enqueue.queue, {&others(), 1}, enqueue.event}, from, to, row_bytes);
+// The rectangle comes second, so that the event's times are those of nearly all the work.
+void copy_last_row_apart(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to,
+                         std::size_t row_bytes, std::size_t rows) {
+  const auto last_row = [&](CopyEnd end) {
+    end.offset += (rows - 1) * end.pitch;
+    return end;
+  };
+  Event row;
+  copy_row({enqueue.queue, enqueue.after, &row()}, last_row(from), last_row(to), row_bytes);
+  copy_rows({enqueue.queue, {&row(), 1}, enqueue.event}, from, to, {row_bytes, rows - 1, 1});
 }
 
 }  // namespace

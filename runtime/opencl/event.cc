@@ -73,18 +73,21 @@ void finish_user_event(const Event& event, bool has_failed) {
                        has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE);
 }
 
-std::optional<std::pair<std::chrono::nanoseconds, std::chrono::nanoseconds>> times_of(
-    cl_event event) {
-  const auto read = [&](cl_profiling_info what, cl_ulong& time) {
-    return clGetEventProfilingInfo(event, what, sizeof time, &time, nullptr) == CL_SUCCESS;
+std::array<std::optional<std::chrono::nanoseconds>, 4> times_of(cl_event event) {
+  const auto read = [&](cl_profiling_info what) -> std::optional<std::chrono::nanoseconds> {
+    cl_ulong time = 0;
+    const cl_int status = clGetEventProfilingInfo(event, what, sizeof time, &time, nullptr);
+    if (status != CL_SUCCESS || time == 0) return std::nullopt;
+    return std::chrono::nanoseconds(time);
   };
-  cl_ulong start = 0;
-  cl_ulong end = 0;
-  if (!read(CL_PROFILING_COMMAND_START, start) || !read(CL_PROFILING_COMMAND_END, end) ||
-      end < start) {
-    return std::nullopt;
-  }
-  return std::pair(std::chrono::nanoseconds(start), std::chrono::nanoseconds(end));
+  auto start = read(CL_PROFILING_COMMAND_START);
+  auto end = read(CL_PROFILING_COMMAND_END);
+  if (!start || end < start) start = end = std::nullopt;
+  auto submitted = read(CL_PROFILING_COMMAND_SUBMIT);
+  auto queued = read(CL_PROFILING_COMMAND_QUEUED);
+  if (start && queued > start) queued.reset();
+  if (submitted < queued || (start && submitted > start)) submitted.reset();
+  return {queued, submitted, start, end};
 }
 
 }  // namespace clweave::opencl

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <utility>
 
 #include "runtime/opencl/driver.h"
 #include "runtime/opencl/quirks.h"
@@ -32,8 +32,8 @@ Event share_foreign(cl_event event);
 Event create_user_event(cl_context context);
 void finish_user_event(const Event& event, bool has_failed);
 
-/// The start and the end of a finished command on a profiling queue, if the driver tells them.
-std::optional<std::pair<std::chrono::nanoseconds, std::chrono::nanoseconds>> times_of(
-    cl_event event);
+/// When a finished command on a profiling queue was queued, submitted, started and ended, by the
+/// device's clock. A time that the driver does not give, or that cannot be right, is empty.
+std::array<std::optional<std::chrono::nanoseconds>, 4> times_of(cl_event event);
 
 }  // namespace clweave::opencl

@@ -2,10 +2,10 @@
 
 namespace clweave::opencl {
 
-Queue create_queue(const Device& device, QueueKind kind) {
+Queue create_queue(const Device& device, QueueKind kind, bool profiles) {
   cl_command_queue_properties properties = 0;
   if (kind == QueueKind::out_of_order) properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  if (kind == QueueKind::profiling) properties = CL_QUEUE_PROFILING_ENABLE;
+  if (profiles) properties |= CL_QUEUE_PROFILING_ENABLE;
   return create<Queue>("clCreateCommandQueue", clCreateCommandQueue, device.context(), device.id,
                        properties);
 }

@@ -12,11 +12,11 @@
 
 namespace clweave::opencl {
 
-enum class QueueKind { in_order, out_of_order, profiling };
+enum class QueueKind { in_order, out_of_order };
 
 using Queue = cl::CommandQueue;
 
-Queue create_queue(const Device& device, QueueKind kind);
+Queue create_queue(const Device& device, QueueKind kind, bool profiles = false);
 void flush(const Queue& queue);
 cl_context context_of(cl_command_queue queue);
 

@@ -19,7 +19,8 @@ bool covers(LaneId lane, const Point& point, Stamp task) {
 
 }  // namespace
 
-Planner::Planner(LaneLimits limits, bool in_order) : limits_(limits), in_order_(in_order) {
+Planner::Planner(LaneLimits limits, bool in_order, bool is_traced)
+    : limits_(limits), in_order_(in_order), signals_all_(is_traced || !in_order) {
   const std::size_t most = limits.compute + limits.transfer;
   lanes_.reserve(most);
   needs_.reserve(most);

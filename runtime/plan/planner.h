@@ -33,7 +33,8 @@ struct Step {
 class Planner {
  public:
   /// If lanes are not `in_order` queues, every task has an event and waits keep a lane's order.
-  Planner(LaneLimits limits, bool in_order);
+  /// A trace needs an event for every task too.
+  Planner(LaneLimits limits, bool in_order, bool is_traced = false);
 
   /// Opens the lane if it is new.
   LaneId choose(const Demand& demand) {
@@ -122,7 +123,7 @@ class Planner {
     }
     step_.is_watched = demand.is_watched || demand.is_timed ||
                        tail.sequence - lane.last_watched >= kTasksPerCheckpoint;
-    const bool is_needed = step_.is_watched || !in_order_ || demand.is_awaited;
+    const bool is_needed = step_.is_watched || signals_all_ || demand.is_awaited;
     step_.signals = is_needed || (credit_ != 0 && may_speculate(demand));
     if (step_.signals) [[unlikely]]
       signal_task(lane, !is_needed);
@@ -140,6 +141,7 @@ class Planner {
 
   LaneLimits limits_;
   bool in_order_;
+  bool signals_all_;
   RecyclingMemory memory_;
   std::vector<Lane> lanes_;
   std::vector<Need> needs_;

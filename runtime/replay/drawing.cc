@@ -7,33 +7,17 @@
 
 #include "runtime/api/misuse.h"
 #include "runtime/inspect/plan_dot.h"
+#include "runtime/inspect/text.h"
 #include "runtime/replay/graph_record.h"
 
 namespace clweave {
 namespace replay {
 namespace {
 
+using inspect::tally;
 using std::to_string;
 
 constexpr std::size_t kMostStepsDrawn = 1000;
-constexpr std::size_t kMostNamesListed = 12;
-
-// Each name once, with its count, in the order in which they come.
-std::string tally(const std::vector<std::string>& names, const char* separator) {
-  std::map<std::string, std::size_t> counts;
-  std::vector<std::string> order;
-  for (const std::string& name : names) {
-    if (counts[name]++ == 0) order.push_back(name);
-  }
-  std::string text;
-  for (std::size_t index = 0; index < std::min(order.size(), kMostNamesListed); ++index) {
-    text.append(index == 0 ? "" : separator).append(order[index]);
-    if (counts[order[index]] > 1) text.append(" x ").append(to_string(counts[order[index]]));
-  }
-  if (order.size() > kMostNamesListed)
-    text.append(separator).append("and " + to_string(order.size() - kMostNamesListed) + " more");
-  return text;
-}
 
 std::string name_of(const Unit& unit) {
   if (unit.members.empty()) return unit.call->name;

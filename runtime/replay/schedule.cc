@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "runtime/inspect/text.h"
 #include "runtime/replay/run.h"
 
 namespace clweave::replay {
@@ -46,6 +47,15 @@ bool is_certain(const Script& script, const Call& call) {
     return operand.type.kind == Operand::Kind::extra ||
            (operand.is_used() && operand.view.span != script.roots[operand.view.root].whole);
   });
+}
+
+std::string label_for(const Lowering& lowering, const Step& step) {
+  if (!step.bundle && lowering.units[step.units[0]].members.empty()) return {};
+  std::vector<std::string> names;
+  for (const Node unit : step.units) {
+    for (const Call* call : lowering.units[unit].calls()) names.push_back(call->name);
+  }
+  return "fused: " + inspect::tally(names, ", ");
 }
 
 void prepare_fixed_launches(api::State& state, Schedule& schedule) {
@@ -108,7 +118,10 @@ std::shared_ptr<const Schedule> Schedule::in_order(
     api::State& state, const std::shared_ptr<const Blueprint>& blueprint,
     const Lowering& lowering) {
   auto schedule = std::make_shared<Schedule>(Schedule{blueprint, lowering});
-  for (Node unit = 0; unit < lowering.units.size(); ++unit) schedule->steps.push_back({{unit}});
+  for (Node unit = 0; unit < lowering.units.size(); ++unit) {
+    Step& step = schedule->steps.emplace_back(Step{{unit}});
+    step.label = label_for(lowering, step);
+  }
   prepare_fixed_launches(state, *schedule);
   return schedule;
 }
@@ -147,8 +160,10 @@ std::shared_ptr<const Schedule> Schedule::planned(api::State& state,
   }
   auto schedule = std::make_shared<Schedule>(Schedule{blueprint, lowering});
   schedule->guides = plan::cover_with_chains(lowering.dag->contracted(groups), step_costs, ranks);
-  for (const plan::Guide& guide : schedule->guides)
-    schedule->steps.push_back(std::move(steps[guide.task]));
+  for (const plan::Guide& guide : schedule->guides) {
+    Step& step = schedule->steps.emplace_back(std::move(steps[guide.task]));
+    step.label = label_for(lowering, step);
+  }
   prepare_fixed_launches(state, *schedule);
   return schedule;
 }

@@ -28,6 +28,8 @@ struct Step {
   std::optional<std::uint32_t> fixed = std::nullopt;
   /// It is a launch that nothing can refuse if the slots are plain, so it need not be made ahead.
   bool is_certain = false;
+  /// What the history calls it. Empty unless it is fused.
+  std::string label = {};
 };
 
 /// One way to submit a graph. All schedules of one lowering give the same bits.

@@ -58,8 +58,9 @@ void Submission::submit(exec::Nest* nest, Trial* trial) {
 
 void Submission::add_launch(exec::Series& series, const Step& step, exec::Task& task,
                             Trial* survey) {
-  const bool is_fused = step.bundle || !schedule_->lowering.units[step.units[0]].members.empty();
-  series.add(task, survey != nullptr ? survey->watch(step.units[0], *task.launch()) : nullptr,
+  const bool is_fused = !step.label.empty();
+  series.add(task, is_fused ? &step.label : nullptr,
+             survey != nullptr ? survey->watch(step.units[0], *task.launch()) : nullptr,
              is_fused && series.may_meet_spoilage() ? unfused(step) : nullptr);
 }
 
