@@ -83,3 +83,10 @@ sh_test(
         "//samples:two_chains",
     ],
 )
+
+# Check mode builds a copy of each kernel.
+clweave_test(
+    name = "check",
+    srcs = glob(["check/*"]),
+    deps = [":support"],
+)

@@ -49,6 +49,8 @@ struct Options {
   /// CLWEAVE_DOT turn it on.
   bool trace = false;
   Fusion fusion = Fusion::automatic;
+  /// Fail each launch that breaks its declarations. If false, CLWEAVE_CHECK is read.
+  bool check = false;
 };
 
 }  // namespace clweave

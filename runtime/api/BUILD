@@ -5,6 +5,7 @@ clweave_layer(
     used_by = ["replay"],
     deps = [
         "//include:clweave",
+        "//runtime/check",
         "//runtime/exec",
         "//runtime/inspect",
         "//runtime/memory",

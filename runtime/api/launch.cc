@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "runtime/api/batch.h"
+#include "runtime/api/checked_launch.h"
 #include "runtime/api/grid_check.h"
 #include "runtime/api/numbers.h"
 #include "runtime/api/regions.h"
@@ -153,6 +154,7 @@ class ValueChecker {
     state_.executor.fix(*region.buffer);
     add_uses(task_, region, mode,
              window_over(state_.device, *region.buffer, {0, region.buffer->layout.bytes}));
+    task_.uses.back().is_extra = true;
   }
 
   KernelArgument check_local(std::size_t index, ValueType element, std::size_t count) {
@@ -201,6 +203,13 @@ class ValueChecker {
   batch.submit();
 }
 
+[[gnu::noinline]] void submit_checked(State& state, exec::Task& task, const Range& range,
+                                      const detail::Arguments& arguments) {
+  Batch batch(state);
+  add_checked_launch(batch, std::move(task), range.grid().global, arguments);
+  batch.submit();
+}
+
 }  // namespace
 
 exec::KernelRecord& checked_kernel(const State& state, const Kernel& handle,
@@ -245,9 +254,11 @@ exec::KernelRecord& checked_kernel(const State& state, const Kernel& handle,
   api::checked_kernel(state, handle, arguments);
   exec::Task task(handle.record(), range.grid());
   const api::Verdict verdict = api::check_launch(state, task, range.rounds_up(), arguments);
-  if (verdict == api::Verdict::ready) [[likely]]
+  if (verdict == api::Verdict::ready && !state.checker) [[likely]]
     return state.executor.submit(task);
-  if (verdict == api::Verdict::needs_fitting) api::submit_fitted(state, task);
+  if (verdict == api::Verdict::does_nothing) return;
+  state.checker ? api::submit_checked(state, task, range, arguments)
+                : api::submit_fitted(state, task);
 }
 
 }  // namespace clweave

@@ -15,6 +15,7 @@ api::State::State(const Options& options, cl_context context, cl_device_id adopt
       cache(settings.cache_folder),
       dot_file("CLWEAVE_DOT", settings.dot_path),
       trace_file("CLWEAVE_TRACE", settings.trace_path),
+      checker(settings.check ? std::make_unique<check::Checker>(device, cache) : nullptr),
       executor(device, mapping, settings.trace) {}
 
 Runtime::Runtime() : Runtime(Options{}) {}

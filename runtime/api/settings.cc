@@ -1,6 +1,7 @@
 #include "runtime/api/settings.h"
 
 #include <clweave/error.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include <cstdlib>
 #include <string_view>
@@ -32,6 +33,13 @@ Mapping parse_mapping(const std::string& text) {
   throw Error("CLWEAVE_MAPPING is \"" + text + "\"; expected one of " + names);
 }
 
+bool parse_switch(const char* name) {
+  const std::string text = boost::to_lower_copy(variable(name), std::locale::classic());
+  if (text == "1" || text == "on" || text == "true" || text == "yes") return true;
+  if (text.empty() || text == "0" || text == "off" || text == "false" || text == "no") return false;
+  throw Error(name + (" is \"" + variable(name)) + "\"; expected 1 or 0");
+}
+
 }  // namespace
 
 Settings::Settings(const Options& options)
@@ -42,6 +50,8 @@ Settings::Settings(const Options& options)
   trace = trace || !dot_path.empty() || !trace_path.empty();
   if (devices.empty()) devices = variable("CLWEAVE_DEVICES");
   if (mapping == Mapping::automatic) mapping = parse_mapping(variable("CLWEAVE_MAPPING"));
+  check = check || parse_switch("CLWEAVE_CHECK");
+  if (check) fusion = Fusion::never;
 }
 
 Mapping mapping_for(const opencl::Device& device, Mapping wanted) {

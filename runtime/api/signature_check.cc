@@ -1,6 +1,5 @@
 #include "runtime/api/signature_check.h"
 
-#include <ostream>
 #include <string>
 
 #include "runtime/api/misuse.h"
@@ -107,18 +106,6 @@ bool agree(const ArgumentType& given, const Parameter& wanted) {
 bool values_agree(ValueType given, ValueType wanted) {
   if (given.is_number() || wanted.is_number()) return given.is_number() && wanted.is_number();
   return wanted.size == 0 || (given.size == wanted.size && elements_agree(given, wanted));
-}
-
-std::ostream& operator<<(std::ostream& out, const Position& position) {
-  const Parameter& parameter = position.signature.parameters[position.index];
-  out << position.signature.name << ", argument " << position.index + 1;
-  if (parameter.kind == Parameter::Kind::unknown) return out;
-  out << " (";
-  if (parameter.kind == Parameter::Kind::global) out << "global ";
-  if (parameter.kind == Parameter::Kind::global && parameter.is_read_only) out << "const ";
-  if (parameter.kind == Parameter::Kind::constant) out << "constant ";
-  if (parameter.kind == Parameter::Kind::local) out << "local ";
-  return out << parameter.type_name << ' ' << parameter.name << ')';
 }
 
 SignatureMatch check_signature(const opencl::Signature& signature,

@@ -3,19 +3,12 @@
 #include <clweave/argument.h>
 
 #include <cstddef>
-#include <iosfwd>
 
 #include "runtime/opencl/signature.h"
 
 namespace clweave::api {
 
-/// Prints as: blend, argument 2 (global float* sum)
-struct Position {
-  const opencl::Signature& signature;
-  std::size_t index;
-};
-
-std::ostream& operator<<(std::ostream& out, const Position& position);
+using opencl::Position;
 
 struct SignatureMatch {
   /// A buffer stands for a by-value parameter.

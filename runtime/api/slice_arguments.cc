@@ -166,6 +166,11 @@ bool fit_arguments(State& state, Task& task) {
   return true;
 }
 
+void settle_windows(const opencl::Device& device, Task& task) {
+  for (const Pointer& pointer : find_pointers(device, task))
+    task.uses[pointer.use].window = pointer.window;
+}
+
 void add_through_copies(Batch& batch, Task&& task) {
   const State& state = batch.state();
   for (KernelArgument& argument : task.launch()->arguments) {

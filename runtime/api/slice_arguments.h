@@ -15,7 +15,11 @@ const std::shared_ptr<exec::KernelRecord>& twin_of(State& state, exec::KernelRec
 /// to a twin of the kernel. Returns false if there is no twin.
 bool fit_arguments(State& state, exec::Task& task);
 
-/// Such a launch gets aligned copies of its slices, and its values by way of the host.
+/// Only gives each use the window that the driver can be given.
+void settle_windows(const opencl::Device& device, exec::Task& task);
+
+/// A launch that cannot be fitted gets aligned copies of its slices, and its values by way of the
+/// host.
 void add_through_copies(Batch& batch, exec::Task&& task);
 
 }  // namespace clweave::api

@@ -7,6 +7,7 @@
 
 #include "runtime/api/end_file.h"
 #include "runtime/api/settings.h"
+#include "runtime/check/checker.h"
 #include "runtime/exec/executor.h"
 #include "runtime/opencl/build_cache.h"
 #include "runtime/opencl/device.h"
@@ -30,6 +31,8 @@ struct State {
   opencl::Samplers samplers;
   EndFile dot_file;
   EndFile trace_file;
+  /// Null unless in check mode.
+  std::unique_ptr<check::Checker> checker;
   exec::Executor executor;
   /// Borrowed uploads are staged one by one, so that the first can travel while the next is copied.
   std::shared_ptr<exec::BufferRecord> staging_order =

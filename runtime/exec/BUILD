@@ -2,7 +2,7 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "exec",
-    used_by = ["api", "replay"],
+    used_by = ["check", "api", "replay"],
     deps = [
         "//bazel:tbb",
         "//runtime/graph",

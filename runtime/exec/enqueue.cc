@@ -9,14 +9,13 @@ void zero_new_buffers(const Task& task, Turn& turn) {
   }
 }
 
-void set_rare_argument(const Task& task, cl_uint index, const opencl::Memory& placeholder) {
-  const Launch& launch = *task.launch();
-  opencl::Kernel& kernel = launch.kernel().kernel;
+void set_rare_argument(opencl::Kernel& kernel, cl_uint index, const Launch& launch, const Use* uses,
+                       const opencl::Memory& placeholder) {
   const KernelArgument& argument = launch.arguments[index];
   if (argument.kind == KernelArgument::Kind::bytes) {
     kernel.set_bytes(index, {&launch.values[argument.data], argument.size});
   } else if (argument.kind == KernelArgument::Kind::host_value) {
-    kernel.set_bytes(index, {task.uses[argument.data].host(), argument.size});
+    kernel.set_bytes(index, {uses[argument.data].host(), argument.size});
   } else if (argument.kind == KernelArgument::Kind::local) {
     kernel.set_local(index, argument.data);
   } else if (argument.kind == KernelArgument::Kind::placeholder) {

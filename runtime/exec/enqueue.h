@@ -9,9 +9,20 @@
 namespace clweave::exec {
 
 [[gnu::cold]] void zero_new_buffers(const Task& task, Turn& turn);
-[[gnu::cold]] void set_rare_argument(const Task& task, cl_uint index,
-                                     const opencl::Memory& placeholder);
+[[gnu::cold]] void set_rare_argument(opencl::Kernel& kernel, cl_uint index, const Launch& launch,
+                                     const Use* uses, const opencl::Memory& placeholder);
 void enqueue_command(const Task& task, Turn& turn, Counters& counters);
+
+inline void set_argument(opencl::Kernel& kernel, cl_uint index, const KernelArgument& argument,
+                         const Launch& launch, const Use* uses, const opencl::Memory& placeholder) {
+  if (argument.kind == KernelArgument::Kind::buffer) {
+    kernel.set_memory(index, *uses[argument.data].memory);
+  } else if (argument.kind == KernelArgument::Kind::word) {
+    kernel.set_word(index, argument.data, argument.size);
+  } else {
+    set_rare_argument(kernel, index, launch, uses, placeholder);
+  }
+}
 
 inline void enqueue_launch(const Task& task, const Launch& launch,
                            const opencl::Memory& placeholder, Turn& turn) {
@@ -19,14 +30,7 @@ inline void enqueue_launch(const Task& task, const Launch& launch,
   const Use* uses = task.uses.data();
   cl_uint index = 0;
   for (const KernelArgument& argument : launch.arguments) {
-    if (argument.kind == KernelArgument::Kind::buffer) {
-      kernel.set_memory(index, *uses[argument.data].memory);
-    } else if (argument.kind == KernelArgument::Kind::word) {
-      kernel.set_word(index, argument.data, argument.size);
-    } else {
-      set_rare_argument(task, index, placeholder);
-    }
-    ++index;
+    set_argument(kernel, index++, argument, launch, uses, placeholder);
   }
   turn.last([&](const opencl::Enqueue& enqueue) { enqueue.kernel(kernel.handle(), launch.grid); });
 }

@@ -60,7 +60,6 @@ void Executor::release(HeldTask& held) {
 }
 
 void Executor::start_when_inputs_arrive(HeldTask& held) {
-  const Command& command = *held.task.command();
   held.released = inspect::Clock::now();
   if (const Cause cause = cause_of_inputs(held.task)) held.doom(cause);
   if (!held.cause) {
@@ -68,7 +67,7 @@ void Executor::start_when_inputs_arrive(HeldTask& held) {
       const auto is_finished = [&](plan::Stamp task) { return lanes_.planner().is_finished(task); };
       bind_storage(held.task, pools_, is_finished, held.demand);
       for (Use& use : held.task.uses) {
-        if (command.kind == Command::Kind::native && use.memory != nullptr) {
+        if (use.memory != nullptr && !use.window.empty()) {
           use.memory = &held.lent_memory.emplace_back(*use.memory);
         }
       }
@@ -136,6 +135,7 @@ void Executor::run_on_worker(HeldTask& held) {
   catch_up();
   workers_.offer_to_poll();
   if (runs && command.kind == Command::Kind::host) note_run(held, start, end);
+  if (runs && command.shown_as == TracedTask::Kind::kernel) ++lanes_.counters().launches;
   if (cause) add_failure(held.number, cause);
   if (native_queue != nullptr) cause = first_of(cause, held.late_fault);
   complete(held, native_queue, runs ? cause : first_of(held.cause, held.event_fault));

@@ -41,9 +41,11 @@ void Executor::plan_zeros(Task& task) {
     if (!needs_zeros) continue;
     const Command* command = task.command();
     const bool is_on_host = command != nullptr && command->kind == Command::Kind::host;
+    const bool is_worth_timing =
+        history_.is_traced() && time_to_move(first.contents->layout.bytes) >= plan::kLightBelow;
     if (whole_write != nullptr && is_on_host == (first.contents->layout.place == Place::host) &&
-        !history_.is_traced()) {
-      // Every later task follows this one anyway, so the fill needs no task, unless to be timed.
+        !is_worth_timing) {
+      // Every later task follows this one anyway, so the fill needs no task or lane of its own.
       whole_write->zeroes_first = true;
     } else {
       Task zero = zero_task(*first.buffer);

@@ -34,7 +34,7 @@ struct HeldTask {
   plan::Demand demand;
   std::shared_ptr<KernelRecord> kernel;
   std::vector<std::shared_ptr<Contents>> contents;
-  /// A native task's memory objects, which the storage may forget before the worker is done.
+  /// Its sub-buffers, which the storage may forget before the worker is done.
   std::list<opencl::Memory> lent_memory;
   std::size_t blockers = 0;
   std::vector<HeldTask*> dependants;

@@ -14,6 +14,9 @@
 #include "runtime/opencl/program.h"
 #include "runtime/plan/kernel_costs.h"
 
+namespace clweave::check {
+struct CheckedKernel;
+}
 namespace clweave::replay {
 struct ProgramCode;
 }
@@ -43,6 +46,9 @@ struct KernelRecord {
   /// By `opencl::Twin`, once the program's have been built, if it has them.
   std::array<std::shared_ptr<KernelRecord>, 2> twins;
   plan::KernelCosts costs = {};
+  /// In check mode, from its first launch on.
+  std::shared_ptr<check::CheckedKernel> checked;
+  std::once_flag checked_built;
 };
 
 /// What stands behind a `Program`. Handles to its kernels share ownership of it.

@@ -35,6 +35,8 @@ struct Use {
   bool ignores_spoilage = false;
   /// The buffer is new and gets its zeros as part of this task.
   bool zeroes_first = false;
+  /// It is declared with `also`.
+  bool is_extra = false;
   /// What the memory object given to the driver covers. It starts at an aligned byte. Empty for
   /// the whole storage, and for a use that is declared only.
   graph::ByteRange window = {};

@@ -90,6 +90,18 @@ bool is_cast_to_scalar_pointer(const Tokens& tokens, std::size_t star) {
 
 }  // namespace
 
+std::string obstacle_to_copying(const Declaration& declaration) {
+  const Tokens& tokens = declaration.tokens;
+  if (declaration.kind == Kind::variable && !declares_variable_in(declaration, "constant")) {
+    return "it uses a program-scope variable";
+  }
+  if (declaration.kind == Kind::function &&
+      std::count(tokens.begin() + declaration.body_at, tokens.end(), "static") != 0) {
+    return "it has a static variable";
+  }
+  return std::ranges::count(tokens, "__COUNTER__") != 0 ? "it uses __LINE__ or __COUNTER__" : "";
+}
+
 KernelCode::KernelCode(std::shared_ptr<const Outline> program, std::string name,
                        bool takes_constant)
     : obstacle(program->obstacle),
@@ -97,6 +109,8 @@ KernelCode::KernelCode(std::shared_ptr<const Outline> program, std::string name,
       program_(std::move(program)),
       name_(std::move(name)),
       reached_(program_->reached_from(name_)) {
+  // Renaming such a function would hide the built-in ones of its name.
+  if (program_->has_overloads) obstacle = "its program overloads functions";
   if (program_->function(name_) == nullptr) obstacle = "its definition was not found";
   for (const Declaration* declaration : reached_) read(*declaration);
   sees_groups = sees_groups || cooperates;
@@ -108,11 +122,9 @@ bool KernelCode::must_stay_kernel(const Declaration& function) {
 
 void KernelCode::read(const Declaration& declaration) {
   const Tokens& tokens = declaration.tokens;
-  const bool has_constants = declares_variable_in(declaration, "constant");
-  if (declaration.kind == Kind::variable && !has_constants) {
-    obstacle = "it uses a program-scope variable";
-  }
-  if (has_constants && takes_constant)
+  if (std::string found = obstacle_to_copying(declaration); !found.empty())
+    obstacle = std::move(found);
+  if (takes_constant && declares_variable_in(declaration, "constant"))
     obstacle = "it has both constant arguments and constant data";
   has_local_variables = has_local_variables || declares_variable_in(declaration, "local");
   if (declaration.kind == Kind::function && may_return_before_barrier(*program_, declaration)) {
@@ -144,10 +156,6 @@ void KernelCode::read_word(const Declaration& declaration, std::size_t at) {
     sees_groups = true;
   } else if (is_one_of(word, {"asm", "__asm", "__asm__"})) {
     obstacle = "it has inline assembly";
-  } else if (word == "static" && declaration.kind == Kind::function && at > declaration.body_at) {
-    obstacle = "it has a static variable";
-  } else if (word == "__COUNTER__") {
-    obstacle = "it uses __LINE__ or __COUNTER__";
   } else if (word == "printf" || word == "clweave_item" ||
              (next == "(" && !asks_about_items(word) && may_know_its_item(word))) {
     obstacle = "it uses " + word;

@@ -20,6 +20,9 @@ enum class Passing : char {
   null_pointer,
 };
 
+/// Why a copy in another program could behave differently, or empty.
+std::string obstacle_to_copying(const Declaration& declaration);
+
 /// One user's kernel with all that it refers to, and what its text allows.
 class KernelCode {
  public:

@@ -174,12 +174,9 @@ void Outline::add(Declaration declaration) {
   declaration.names = NameScan(declaration).names;
   for (const std::string& name : declaration.names) by_name_.emplace(name, declarations_.size());
   if (declaration.names.empty()) nameless_.push_back(declarations_.size());
-  // Renaming such a function would hide the built-in ones of its name.
-  if (std::ranges::any_of(declaration.tokens, [](const std::string& token) {
-        return is_one_of(token, {"overloadable", "__overloadable__"});
-      })) {
-    obstacle = "its program overloads functions";
-  }
+  has_overloads |= std::ranges::any_of(declaration.tokens, [](const std::string& token) {
+    return is_one_of(token, {"overloadable", "__overloadable__"});
+  });
   declarations_.push_back(std::move(declaration));
 }
 

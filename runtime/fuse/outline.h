@@ -47,6 +47,7 @@ class Outline {
   std::string extensions;
   /// Why none of its kernels can be copied, or empty.
   std::string obstacle;
+  bool has_overloads = false;
 
  private:
   void add_pragma(const std::string& pragma);

@@ -43,15 +43,17 @@ Duration length_of(const std::vector<Interval>& stretches) {
 
 bool is_heavy(const Node& task) { return task.duration() >= plan::kLightBelow; }
 
-// By buffer: the step of the critical path that waited longest for it, and all their waits.
+// For each buffer its last false edge on the critical path, and as a first guess at the cost, the
+// time of the tasks at the ends of them all.
 std::vector<FalseDependency> suspects_on(const Timeline& timeline) {
   std::map<std::string, FalseDependency> by_buffer;
   const std::vector<const Node*>& path = timeline.critical_path().tasks;
   for (std::size_t step = 1; step < path.size(); ++step) {
     for (const Edge& edge : path[step]->edges) {
       if (edge.from != path[step - 1]->number || !edge.is_false()) continue;
-      const auto known = by_buffer.try_emplace(edge.buffer, Duration(), &edge, path[step]).first;
-      known->second.cost += path[step - 1]->duration() + path[step]->duration();
+      FalseDependency& suspect = by_buffer[edge.buffer];
+      suspect = {suspect.cost + path[step - 1]->duration() + path[step]->duration(), &edge,
+                 path[step]};
     }
   }
   std::vector<FalseDependency> suspects;
@@ -124,7 +126,8 @@ std::optional<FalseDependency> costliest_false_dependency(const Timeline& timeli
     };
     suspect.cost =
         std::max(timeline.critical_path().length - length(false), length(true) - with_none);
-    if (suspect.cost > (costliest ? costliest->cost : Duration())) costliest = suspect;
+    if (suspect.cost > (costliest ? costliest->cost : timeline.critical_path().length / 100))
+      costliest = suspect;
   }
   return costliest;
 }

@@ -61,6 +61,7 @@ struct FalseDependency {
   const Node* waiter;
 };
 
+/// Nothing if none costs a hundredth of the critical path.
 std::optional<FalseDependency> costliest_false_dependency(const Timeline& timeline);
 
 }  // namespace clweave::inspect

@@ -21,8 +21,9 @@ constexpr std::size_t kMostReasons = 3;
 // All the edges from the tasks of one box to those of another.
 struct Arrow {
   std::set<std::pair<std::string, graph::Hazard>> reasons;
-  bool costs_event = false;
-  bool crosses_lanes = false;
+  std::size_t count = 0;
+  std::size_t costing_events = 0;
+  std::size_t crossing_lanes = 0;
   bool is_critical = false;
 };
 
@@ -123,7 +124,7 @@ class Drawing {
     return text +
            "\nRed edges cost an event. Dashed ones were implied or already met.\nYellow tasks ran "
            "on "
-           "the host.";
+           "the host.\n ";
   }
 
   // A wait for a lane serves the latest dependency there.
@@ -138,14 +139,15 @@ class Drawing {
       if (!explained.insert(edge.from).second && edge.hazard == graph::Hazard::storage) continue;
       Arrow& arrow = arrows_[{box_of(task), box_of(earlier)}];
       arrow.reasons.emplace(edge.buffer, edge.hazard);
+      ++arrow.count;
       if (!earlier.stamp || !task.stamp) continue;
       const plan::LaneId lane = earlier.stamp->lane;
       const bool crosses_lanes = lane != task.stamp->lane;
-      arrow.crosses_lanes |= crosses_lanes;
+      arrow.crossing_lanes += crosses_lanes;
       // Waits keep a lane's order around a timed task, which is no cost of the edge.
       const bool is_in_order = timeline_.record().mapping != Mapping::out_of_order_queue;
-      arrow.costs_event |= (crosses_lanes || !is_in_order) && latest_on[lane] == edge.from &&
-                           std::ranges::count(task.waits, lane, &plan::Stamp::lane) != 0;
+      arrow.costing_events += (crosses_lanes || !is_in_order) && latest_on[lane] == edge.from &&
+                              std::ranges::count(task.waits, lane, &plan::Stamp::lane) != 0;
     }
   }
 
@@ -153,9 +155,9 @@ class Drawing {
     Attributes look{{"label", label_for(arrow)}};
     if (leads_back && is_folded_) look.insert({{"style", "dotted"}, {"constraint", "false"}});
     if (arrow.is_critical) look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
-    if (arrow.costs_event) {
+    if (2 * arrow.costing_events >= arrow.count) {
       look.insert({{"color", kEventColor}, {"fontcolor", kEventColor}, {"penwidth", "1.5"}});
-    } else if (arrow.crosses_lanes) {
+    } else if (2 * arrow.crossing_lanes > arrow.count) {
       look.insert({{"style", "dashed"}, {"color", "gray50"}, {"fontcolor", "gray40"}});
     }
     return look;

@@ -67,6 +67,7 @@ void write_longest_pause(std::ostream& out, const Timeline& timeline, const Time
 
 void write_totals(std::ostream& out, std::span<const Node* const> tasks, std::size_t most) {
   const std::vector<Total> totals = totals_by_name(tasks);
+  if (totals.size() == most + 1) ++most;
   out << cell("total") << cell("count", 7) << cell("mean") << cell("shortest") << cell("longest")
       << '\n';
   for (const Total& total : std::span(totals).first(std::min(totals.size(), most))) {
@@ -87,7 +88,7 @@ void write_totals(std::ostream& out, std::span<const Node* const> tasks, std::si
 void write_false_dependency(std::ostream& out, const Timeline& timeline) {
   const auto found = costliest_false_dependency(timeline);
   if (!found) {
-    out << "No false dependency lengthens the critical path.\n";
+    out << "No false dependency adds 1% to the critical path.\n";
     return;
   }
   const Edge& edge = *found->edge;

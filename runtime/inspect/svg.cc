@@ -180,7 +180,8 @@ class Plot {
     add_element(bar, "title", {}, tooltip(main, tasks.size() - 1));
     if (main.is_on_critical_path) box(x, y + kBar - 2, width, 2.5, kCriticalColor);
     if (const auto room = static_cast<std::size_t>(width / kCharacter); room > 4) {
-      text(x + 3, y + 13, one_line(main.name + ", " + text_of(main.duration()), room - 2));
+      const std::string with_time = main.name + ", " + text_of(main.duration());
+      text(x + 3, y + 13, one_line(with_time.size() < room ? with_time : main.name, room - 1));
     }
   }
 

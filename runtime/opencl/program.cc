@@ -73,11 +73,9 @@ Program build_and_store(const Device& device, const BuildCache& cache, const Sou
 std::vector<Kernel> rebuild_for_signatures(const Device& device, const BuildCache& cache,
                                            const cl::Program& program) {
   try {
-    const std::string text = info_text(clGetProgramInfo, program(), CL_PROGRAM_SOURCE);
-    if (text.empty()) return {};
-    const std::string options =
-        info_text(clGetProgramBuildInfo, program(), device.id, CL_PROGRAM_BUILD_OPTIONS);
-    return compile(device, cache, source_from_text(text, options)).kernels;
+    const std::optional<Source> source = source_of(device, program);
+    if (!source) return {};
+    return compile(device, cache, *source).kernels;
   } catch (const Error&) {
     return {};
   }
@@ -110,6 +108,17 @@ Program take_over(const Device& device, const BuildCache& cache, cl::Program han
     }
   }
   return assemble(std::move(handle), std::move(signatures));
+}
+
+std::optional<Source> source_of(const Device& device, const cl::Program& program) {
+  const std::string text = info_text(clGetProgramInfo, program(), CL_PROGRAM_SOURCE);
+  if (text.empty()) return std::nullopt;
+  return source_from_text(
+      text, info_text(clGetProgramBuildInfo, program(), device.id, CL_PROGRAM_BUILD_OPTIONS));
+}
+
+Kernel another_kernel(const Program& program, const Signature& signature) {
+  return {create_kernel(program.handle, signature.name), signature};
 }
 
 cl_context context_of(cl_program program) {

@@ -27,6 +27,11 @@ Program compile(const Device& device, const BuildCache& cache, const Source& sou
 /// the owner's are left alone.
 Program take_over(const Device& device, const BuildCache& cache, cl::Program handle);
 
+/// As the driver has kept it, if it has.
+std::optional<Source> source_of(const Device& device, const cl::Program& program);
+/// A kernel object with arguments of its own.
+Kernel another_kernel(const Program& program, const Signature& signature);
+
 cl_context context_of(cl_program program);
 /// The kernel's program and name.
 std::pair<cl_program, std::string> origin_of(cl_kernel kernel);

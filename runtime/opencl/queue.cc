@@ -12,6 +12,8 @@ Queue create_queue(const Device& device, QueueKind kind, bool profiles) {
 
 void flush(const Queue& queue) { check(clFlush(queue()), "clFlush"); }
 
+void finish(const Queue& queue) { clFinish(queue()); }
+
 cl_context context_of(cl_command_queue queue) {
   return info<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
 }

@@ -18,6 +18,8 @@ using Queue = cl::CommandQueue;
 
 Queue create_queue(const Device& device, QueueKind kind, bool profiles = false);
 void flush(const Queue& queue);
+/// A failure shows in the commands' events.
+void finish(const Queue& queue);
 cl_context context_of(cl_command_queue queue);
 
 /// Where one command goes. Each of the calls enqueues without blocking, or throws.

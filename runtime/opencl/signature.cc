@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ostream>
 #include <string_view>
 
 #include "runtime/opencl/number_types.h"
@@ -82,6 +83,18 @@ void find_sizes_by_trial(cl_kernel kernel, Signature& signature) {
     // PoCL also takes three quarters of a size, for vectors of three.
     if (accepted.size() == 1 || accepted.size() == 2) parameter.type.size = accepted.back();
   }
+}
+
+std::ostream& operator<<(std::ostream& out, const Position& position) {
+  const Parameter& parameter = position.signature.parameters[position.index];
+  out << position.signature.name << ", argument " << position.index + 1;
+  if (parameter.kind == Parameter::Kind::unknown) return out;
+  out << " (";
+  if (parameter.kind == Parameter::Kind::global) out << "global ";
+  if (parameter.kind == Parameter::Kind::global && parameter.is_read_only) out << "const ";
+  if (parameter.kind == Parameter::Kind::constant) out << "constant ";
+  if (parameter.kind == Parameter::Kind::local) out << "local ";
+  return out << parameter.type_name << ' ' << parameter.name << ')';
 }
 
 }  // namespace clweave::opencl

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,14 @@ struct Signature {
   /// Taken by the kernel's own `local` variables.
   std::size_t local_bytes = 0;
 };
+
+/// Prints as: blend, argument 2 (global float* sum)
+struct Position {
+  const Signature& signature;
+  std::size_t index;
+};
+
+std::ostream& operator<<(std::ostream& out, const Position& position);
 
 /// Types that the source defines itself are left with size 0: see type_probe.h.
 Signature read_signature(const Device& device, cl_kernel kernel);

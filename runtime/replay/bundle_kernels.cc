@@ -221,7 +221,7 @@ class Builder {
           find_kernel(Fuser::of(state_).build(*code_[units[0]].program, text.write(kName)), kName);
       result.kernels.push_back({std::move(text), std::move(record)});
     } catch (const Error& error) {
-      return refuse(units, "its bundle did not build: " + build_failure(error));
+      return refuse(units, "its bundle did not build: " + opencl::build_failure(error));
     }
     warm_up(state_, result.kernels.back());
     for (std::size_t index = 0; index < variants.size(); ++index) {

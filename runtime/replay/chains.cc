@@ -263,7 +263,8 @@ bool Chains::build(Lowering& lowering) {
       const auto program = Fuser::of(state_).build(*build.like, build.text);
       for (Call* call : build.calls) call->kernel = find_kernel(program, call->name);
     } catch (const Error& error) {
-      give_up(build.first_members, "its chain did not build: " + build_failure(error), true);
+      give_up(build.first_members, "its chain did not build: " + opencl::build_failure(error),
+              true);
       return false;
     }
   }

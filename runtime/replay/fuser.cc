@@ -1,10 +1,6 @@
 #include "runtime/replay/fuser.h"
 
 #include <algorithm>
-#include <sstream>
-
-#include "runtime/fuse/preprocess.h"
-#include "runtime/opencl/probe.h"
 
 namespace clweave::replay {
 namespace {
@@ -12,8 +8,6 @@ namespace {
 using opencl::Parameter;
 
 constexpr std::size_t kMostRecentPrograms = 64;
-// An answer can open a branch with further questions.
-constexpr int kMostRoundsOfQuestions = 8;
 
 constexpr const char* kOwnKernels = R"(
 kernel void fill_words(global uint* to, uint low, uint high) {
@@ -23,54 +17,12 @@ kernel void copy_words(global const uint* from, global uint* to) {
   to[get_global_id(0)] = from[get_global_id(0)];
 })";
 
-fuse::Preprocessed preprocess(api::State& state, const opencl::Program& program,
-                              const std::vector<std::string>& defines, const std::string& flags) {
-  const opencl::Snapshot& snapshot = *program.snapshot;
-  const auto find_include = [&](const std::string& includer,
-                                const std::string& name) -> std::optional<fuse::SourceFile> {
-    const auto path = snapshot.includes.find({includer, name});
-    if (path == snapshot.includes.end()) return std::nullopt;
-    return fuse::SourceFile{path->second, snapshot.files.at(path->second)};
-  };
-  fuse::DriverMacros macros;
-  for (int round = 0; round < kMostRoundsOfQuestions; ++round) {
-    fuse::Preprocessed result =
-        fuse::preprocess(program.source->text, defines, macros, find_include);
-    if (result.questions.empty()) return result;
-    macros.merge(opencl::predefined_macros(state.device, state.cache, result.questions, flags));
-  }
-  return {.tokens = {},
-          .questions = {},
-          .error = "its conditions on the driver's macros nest too deeply"};
-}
-
 ProgramCode read_code(api::State& state, const exec::ProgramRecord& program) {
   ProgramCode code;
   const opencl::Program& built = program.built;
-  if (!built.snapshot) {
-    code.obstacle = built.source ? "the files that it includes are not known" : "it has no source";
-    return code;
-  }
-  opencl::BuildOptions options = opencl::parse_options(built.source->options);
-  std::erase_if(options.flags,
-                [](const std::string& flag) { return flag == "-w" || flag == "-Werror"; });
-  if (std::ranges::any_of(options.flags,
-                          [](const std::string& flag) { return flag.starts_with("-U"); })) {
-    return {.obstacle = "it is built with -U"};
-  }
-  std::string flags;
-  for (const std::string& flag : options.flags) flags += flag + ' ';
-  fuse::Preprocessed source;
-  try {
-    source = preprocess(state, built, options.defines, flags);
-  } catch (const Error& error) {
-    source.error = build_failure(error);
-  }
-  if (!source.error.empty()) {
-    code.obstacle = "its source was not understood: " + source.error;
-    return code;
-  }
-  const auto outline = std::make_shared<const fuse::Outline>(source.tokens);
+  const auto [obstacle, outline, flags] =
+      opencl::read_text(state.device, state.cache, built.source, built.snapshot);
+  if (!obstacle.empty()) return {obstacle};
   code.flags_and_pragmas = {flags, outline->settings};
   code.fingerprint = built.snapshot->fingerprint;
   for (const exec::KernelRecord& kernel : program.kernels) {
@@ -163,16 +115,6 @@ fuse::Passing passing_of(const Operand& operand, const Parameter& parameter) {
   if (!operand.is_used()) return fuse::Passing::placeholder;
   return parameter.kind == Parameter::Kind::value ? fuse::Passing::loaded_value
                                                   : fuse::Passing::pointer;
-}
-
-std::string build_failure(const Error& error) {
-  std::istringstream log(error.what());
-  std::string first;
-  std::getline(log, first);
-  for (std::string line; std::getline(log, line);) {
-    if (line.find("error") != std::string::npos) return line;
-  }
-  return first;
 }
 
 }  // namespace clweave::replay

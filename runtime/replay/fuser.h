@@ -7,6 +7,7 @@
 
 #include "runtime/api/state.h"
 #include "runtime/fuse/kernel_code.h"
+#include "runtime/opencl/program_text.h"
 #include "runtime/replay/script.h"
 
 namespace clweave::replay {
@@ -53,7 +54,5 @@ class Fuser {
 };
 
 fuse::Passing passing_of(const Operand& operand, const opencl::Parameter& parameter);
-/// The first error in a compiler's log.
-std::string build_failure(const Error& error);
 
 }  // namespace clweave::replay

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/api/checked_launch.h"
 #include "runtime/api/launch.h"
 #include "runtime/api/numbers.h"
 #include "runtime/api/regions.h"
@@ -142,12 +143,37 @@ std::optional<exec::Task> Run::launch_for(api::State& state, const Call& call,
       api::check_launch(state, *task, false, {{types.data(), count}, addresses.data()});
   if (verdict == api::Verdict::does_nothing) {
     task.reset();
+  } else if (state.checker) {
+    add_checked(batch ? *batch : batch.emplace(state), *std::exchange(task, std::nullopt), call,
+                {types.data(), count}, {addresses.data(), count});
   } else if (verdict == api::Verdict::needs_fitting && !api::fit_arguments(state, *task)) {
     if (call.kernel->takes_offsets) api::misuse(call.name, ": a slice is not aligned for its type");
     add_through_copies(batch ? *batch : batch.emplace(state), *std::move(task));
     task.reset();  // NOLINT(bugprone-use-after-move): only its value was moved
   }
   return task;
+}
+
+// The checks of a launch need no `per_item` and no names, but check mode does.
+void Run::add_checked(api::Batch& batch, exec::Task&& task, const Call& call,
+                      std::span<const detail::ArgumentType> types,
+                      std::span<const void*> addresses) const {
+  std::deque<detail::ItemView> items;
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    const Operand& operand = call.operands[index];
+    if (!operand.type.is_per_item) continue;
+    const std::size_t each = operand.type.type.size;
+    addresses[index] = &items.emplace_back(detail::ItemView{
+        *static_cast<const detail::BufferView*>(addresses[index]), operand.item_bytes / each,
+        operand.is_used() ? get<std::size_t>(operand.value) / each : 0});
+  }
+  const auto name_of = [&](std::size_t index) {
+    const RootId id = call.operands[index].view.root;
+    const Root& root = blueprint_->script.roots[id];
+    return root.kind == Root::Kind::slot ? outside(id).record->layout.name : root.name();
+  };
+  add_checked_launch(batch, std::move(task), get<SettledRange>(call.range).given,
+                     {types, addresses.data()}, name_of);
 }
 
 void Run::add_to(api::Batch& batch, const Call& call) {

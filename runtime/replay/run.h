@@ -45,6 +45,9 @@ class Run {
   void add_to(api::Batch& batch, const Call& call);
 
  private:
+  void add_checked(api::Batch& batch, exec::Task&& task, const Call& call,
+                   std::span<const detail::ArgumentType> types,
+                   std::span<const void*> addresses) const;
   [[nodiscard]] bool is_apart(const Blueprint::Outside& slot,
                               const Blueprint::Outside& other) const;
   [[nodiscard]] const detail::BufferView& outside(RootId id) const;

@@ -62,7 +62,8 @@ void prepare_fixed_launches(api::State& state, Schedule& schedule) {
   Run run(schedule.blueprint);
   for (Step& step : schedule.steps) {
     const Call& call = *schedule.lowering.units[step.units[0]].call;
-    step.is_certain = !step.bundle && is_certain(schedule.blueprint->script, call);
+    step.is_certain =
+        !step.bundle && !state.checker && is_certain(schedule.blueprint->script, call);
     if (!(step.bundle ? step.bundle->is_fixed() : is_fixed(schedule.blueprint->script, call)))
       continue;
     std::optional<api::Batch> copies;  // Such a launch is made again for each replay.

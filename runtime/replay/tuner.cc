@@ -18,7 +18,7 @@ Tuner::Tuner(api::State& state, std::shared_ptr<const Blueprint> blueprint)
       lowering_(blueprint_->fused ? *blueprint_->fused : blueprint_->plain),
       costs_(blueprint_->script, lowering_, kUnknownCost),
       is_tuning_(state.mapping != Mapping::serial && state.settings.fusion != Fusion::always &&
-                 lowering_.units.size() > 1) {
+                 !state.checker && lowering_.units.size() > 1) {
   if (state.mapping == Mapping::serial) {
     schedules_.push_back(Schedule::in_order(state, blueprint_, lowering_));
     return;
