@@ -64,18 +64,26 @@ clweave_library(
     name = "recordings",
     srcs = [
         "pipeline.cc",
-        "pipeline.h",
         "replay_algorithms.cc",
         "replay_loop.cc",
         "replay_shapes.cc",
     ],
-    hdrs = ["replays.h"],
+    hdrs = [
+        "pipeline.h",
+        "replays.h",
+    ],
     deps = [":harness"],
 )
 
 clweave_binary(
     name = "replays",
     srcs = ["replays.cc"],
+    deps = [":recordings"],
+)
+
+clweave_binary(
+    name = "observers",
+    srcs = ["observers.cc"],
     deps = [":recordings"],
 )
 

@@ -32,12 +32,11 @@ void add_digest(std::vector<std::uint32_t>& all, std::span<const std::uint32_t> 
 
 class Runner : public Contender {
  public:
-  Runner(std::string name, const Pipeline& pipeline, Way way,
-         cw::Mapping mapping = cw::Mapping::automatic)
+  Runner(std::string name, const Pipeline& pipeline, Way way, const cw::Options& options = {})
       : Contender(std::move(name)),
         pipeline_(pipeline),
         way_(way),
-        stage_{cw::Runtime(with(mapping))},
+        stage_{cw::Runtime(options)},
         eager_(stage_.rt) {
     stage_.program = stage_.rt.compile(pipeline.source);
     for (const std::size_t size : pipeline.buffers) {
@@ -161,8 +160,22 @@ void hold_contest(const Pipeline& pipeline, std::unique_ptr<Contender> peer) {
   contenders.push_back(std::make_unique<Runner>("plain loop", pipeline, Way::plain_loop));
   contenders.push_back(std::make_unique<Runner>("eager", pipeline, Way::eager));
   contenders.push_back(
-      std::make_unique<Runner>("serial mapping", pipeline, Way::eager, cw::Mapping::serial));
+      std::make_unique<Runner>("serial mapping", pipeline, Way::eager, with(cw::Mapping::serial)));
   if (peer) contenders.push_back(std::move(peer));
+  hold_contest(pipeline.title, pipeline.repeats, contenders);
+}
+
+void hold_observed_contest(const Pipeline& pipeline) {
+  cw::Options traced = with(cw::Mapping::serial);
+  traced.trace = true;
+  cw::Options checked;
+  checked.check = true;
+  Contenders contenders;
+  for (const auto& [name, options] :
+       {std::pair("serial mapping", with(cw::Mapping::serial)),
+        std::pair("the same, traced", traced), std::pair("check mode", checked)}) {
+    contenders.push_back(std::make_unique<Runner>(name, pipeline, Way::eager, options));
+  }
   hold_contest(pipeline.title, pipeline.repeats, contenders);
 }
 

@@ -125,4 +125,7 @@ std::vector<float> initial_floats(std::size_t buffer, std::size_t size);
 /// are for one run of the pipeline.
 void hold_contest(const Pipeline& pipeline, std::unique_ptr<Contender> peer = nullptr);
 
+/// Eager launches under the serial mapping, with a trace, and in check mode.
+void hold_observed_contest(const Pipeline& pipeline);
+
 }  // namespace bench

@@ -11,8 +11,8 @@ using cw::read;
 using cw::read_write;
 
 template <class Body>
-void contest(Pipeline pipeline, Body body) {
-  if (is_selected(pipeline.title)) hold_contest(pipeline.does(body));
+Pipeline algorithm(Pipeline pipeline, Body body) {
+  return pipeline.does(body);
 }
 
 constexpr const char* kSolver = R"(
@@ -49,9 +49,9 @@ kernel void turn(global const float* rr, global const float* old_rr, global cons
   p[i] = r[i] + *rr / *old_rr * p[i];
 })";
 
-void conjugate_gradients(int side) {
+Pipeline conjugate_gradients(int side) {
   const int n = side * side;
-  contest(
+  return algorithm(
       {"conjugate gradients, 40 steps on " + std::to_string(n) + " unknowns",
        kSolver,
        {"start", "laplace", "inner", "advance", "turn"},
@@ -82,7 +82,7 @@ void conjugate_gradients(int side) {
       });
 }
 
-void elimination(int n) {
+Pipeline elimination(int n) {
   constexpr const char* kSource = R"(
 kernel void strengthen(global float* a, int n) { a[get_global_id(0) * (n + 1)] += n; }
 kernel void factors(global float* a, int n, int k) { a[get_global_id(0) * n + k] /= a[k * n + k]; }
@@ -90,40 +90,41 @@ kernel void eliminate(global float* a, int n, int k) {
   int x = get_global_id(0), y = get_global_id(1);
   a[y * n + x] -= a[y * n + k] * a[k * n + x];
 })";
-  contest({"LU of a matrix of order " + std::to_string(n),
-           kSource,
-           {"strengthen", "factors", "eliminate"},
-           {std::size_t(n) * n}},
-          [=](auto& to, const Stage& stage) {
-            const auto a = read_write(stage.buffers[0]);
-            const cw::Kernel factors = stage.kernel("factors"),
-                             eliminate = stage.kernel("eliminate");
-            to.launch(stage.kernel("strengthen"), {n}, a, n);
-            for (int k = 0, rest = n - 1; rest > 0; ++k, --rest) {
-              to.launch(factors, cw::Range{rest}.offset(k + 1), a, n, k);
-              to.launch(eliminate, cw::Range{rest, rest}.offset(k + 1, k + 1), a, n, k);
-            }
-          });
+  return algorithm({"LU of a matrix of order " + std::to_string(n),
+                    kSource,
+                    {"strengthen", "factors", "eliminate"},
+                    {std::size_t(n) * n}},
+                   [=](auto& to, const Stage& stage) {
+                     const auto a = read_write(stage.buffers[0]);
+                     const cw::Kernel factors = stage.kernel("factors"),
+                                      eliminate = stage.kernel("eliminate");
+                     to.launch(stage.kernel("strengthen"), {n}, a, n);
+                     for (int k = 0, rest = n - 1; rest > 0; ++k, --rest) {
+                       to.launch(factors, cw::Range{rest}.offset(k + 1), a, n, k);
+                       to.launch(eliminate, cw::Range{rest, rest}.offset(k + 1, k + 1), a, n, k);
+                     }
+                   });
 }
 
-void bitonic_sort(int n) {
+Pipeline bitonic_sort(int n) {
   constexpr const char* kSource = R"(
 kernel void exchange(global float* data, int block, int reach) {
   int i = get_global_id(0), low = 2 * i - (i & (reach - 1));
   float a = data[low], b = data[low + reach];
   if ((a > b) == ((low & block) == 0)) { data[low] = b; data[low + reach] = a; }
 })";
-  contest({"bitonic sort of " + std::to_string(n), kSource, {"exchange"}, {std::size_t(n)}},
-          [=](auto& to, const Stage& stage) {
-            const cw::Kernel exchange = stage.kernel("exchange");
-            for (int block = 2; block <= n; block *= 2) {
-              for (int reach = block / 2; reach > 0; reach /= 2)
-                to.launch(exchange, {n / 2}, read_write(stage.buffers[0]), block, reach);
-            }
-          });
+  return algorithm(
+      {"bitonic sort of " + std::to_string(n), kSource, {"exchange"}, {std::size_t(n)}},
+      [=](auto& to, const Stage& stage) {
+        const cw::Kernel exchange = stage.kernel("exchange");
+        for (int block = 2; block <= n; block *= 2) {
+          for (int reach = block / 2; reach > 0; reach /= 2)
+            to.launch(exchange, {n / 2}, read_write(stage.buffers[0]), block, reach);
+        }
+      });
 }
 
-void spectra(int channels, int n) {
+Pipeline spectra(int channels, int n) {
   constexpr const char* kSource = R"(
 kernel void butterfly(global const float2* in, global float2* out, int span) {
   int i = get_global_id(0), half_size = get_global_size(0), k = i & (span - 1);
@@ -133,22 +134,23 @@ kernel void butterfly(global const float2* in, global float2* out, int span) {
   out[2 * i - k] = a + b;
   out[2 * i - k + span] = a - b;
 })";
-  contest({std::to_string(channels) + " FFTs of " + std::to_string(n) + " points",
-           kSource,
-           {"butterfly"},
-           std::vector<std::size_t>(2 * channels, 2 * n)},
-          [=](auto& to, const Stage& stage) {
-            const cw::Kernel butterfly = stage.kernel("butterfly");
-            for (int channel = 0; channel < channels; ++channel) {
-              const auto* pair = &stage.buffers[2 * channel];
-              for (int span = 1, from = 0; span < n; span *= 2, from = 1 - from) {
-                to.launch(butterfly, {n / 2}, read(pair[from]), overwrite(pair[1 - from]), span);
-              }
-            }
-          });
+  return algorithm({std::to_string(channels) + " FFTs of " + std::to_string(n) + " points",
+                    kSource,
+                    {"butterfly"},
+                    std::vector<std::size_t>(2 * channels, 2 * n)},
+                   [=](auto& to, const Stage& stage) {
+                     const cw::Kernel butterfly = stage.kernel("butterfly");
+                     for (int channel = 0; channel < channels; ++channel) {
+                       const auto* pair = &stage.buffers[2 * channel];
+                       for (int span = 1, from = 0; span < n; span *= 2, from = 1 - from) {
+                         to.launch(butterfly, {n / 2}, read(pair[from]), overwrite(pair[1 - from]),
+                                   span);
+                       }
+                     }
+                   });
 }
 
-void photo(int side, std::size_t repeats) {
+Pipeline photo(int side, std::size_t repeats) {
   constexpr const char* kSource = R"(
 #define AT (get_global_id(1) * get_global_size(0) + get_global_id(0))
 kernel void grey(global const float4* rgba, global float* out) {
@@ -166,7 +168,7 @@ kernel void sharpen(global const float* in, global const float* soft, global flo
 }
 kernel void limit(global const float* in, global float* out) { out[AT] = clamp(in[AT], 0.0f, 1.0f); })";
   const std::size_t n = std::size_t(side) * side;
-  contest(
+  return algorithm(
       {"photo filter on " + std::to_string(side) + " squared",
        kSource,
        {"grey", "lift", "smooth", "sharpen", "limit"},
@@ -190,16 +192,13 @@ kernel void limit(global const float* in, global float* out) { out[AT] = clamp(i
 
 }  // namespace
 
-void replay_algorithms() {
-  conjugate_gradients(32);
-  conjugate_gradients(256);
-  elimination(96);
-  elimination(512);
-  bitonic_sort(1 << 12);
-  bitonic_sort(1 << 18);
-  spectra(16, 1024);
-  photo(96, 50);
-  photo(2048, 2);
+void run_algorithms(void (*hold)(const Pipeline&)) {
+  for (const Pipeline& pipeline :
+       {conjugate_gradients(32), conjugate_gradients(256), elimination(96), elimination(512),
+        bitonic_sort(1 << 12), bitonic_sort(1 << 18), spectra(16, 1024), photo(96, 50),
+        photo(2048, 2)}) {
+    if (is_selected(pipeline.title)) hold(pipeline);
+  }
 }
 
 }  // namespace bench

@@ -10,6 +10,8 @@ namespace bench {
 inline constexpr int kGroup = 256;
 inline constexpr int kTasks = 640;
 
+struct Pipeline;
+
 /// The two shapes of work that CUDA Graphs runs too.
 struct Peer {
   std::unique_ptr<Contender> (*chains)(int count, int rounds) = nullptr;
@@ -19,7 +21,7 @@ struct Peer {
 /// Launch-bound graphs, chains through scratch, and graphs that must not be fused.
 void replay_shapes(const Peer& peer);
 /// Algorithms as they are usually written.
-void replay_algorithms();
+void run_algorithms(void (*hold)(const Pipeline&));
 /// `replay_while` beside a loop on the host.
 void replay_loop();
 /// How the time to record grows with the graph.

@@ -11,6 +11,7 @@ clweave_test(
     deps = [
         "//runtime/fuse",
         "//runtime/graph",
+        "//runtime/inspect",
         "//runtime/plan",
     ],
 )

@@ -7,6 +7,12 @@ samples/image_add
 samples/two_chains 20 "$TEST_TMPDIR/a graph.dot"
 dot -Tsvg "$TEST_TMPDIR/a graph.dot" | grep 'sum_a: RAW' >/dev/null
 
+echo "In check mode, and traced:"
+CLWEAVE_CHECK=1 CLWEAVE_TRACE=$TEST_TMPDIR/run.svg samples/image_add 2>"$TEST_TMPDIR/error"
+CLWEAVE_CHECK=1 samples/two_chains 5 /dev/null 2>>"$TEST_TMPDIR/error"
+if grep . "$TEST_TMPDIR/error"; then exit 1; fi
+xmllint --noout "$TEST_TMPDIR/run.svg"
+
 echo "On one CPU, where TBB has no workers:"
 cpu=$(taskset --cpu-list --pid $$ | grep -oE '[0-9]+$')
 taskset --cpu-list "$cpu" samples/two_chains 20 /dev/null

@@ -47,7 +47,8 @@ void add_checked_launch(Batch& batch, exec::Task&& task, const detail::Extent& g
   for (std::size_t index = 0; index < task.launch()->arguments.size(); ++index) {
     const exec::KernelArgument& argument = task.launch()->arguments[index];
     if (argument.kind == Kind::null_pointer) {
-      const std::size_t size = task.launch()->kernel().kernel.signature().parameters[index].type.size;
+      const std::size_t size =
+          task.launch()->kernel().kernel.signature().parameters[index].type.size;
       declarations.push_back({.argument = index, .element_size = std::max<std::size_t>(size, 1)});
     }
     if (argument.kind != Kind::buffer && argument.kind != Kind::placeholder) continue;

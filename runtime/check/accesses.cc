@@ -308,9 +308,11 @@ class Walk {
     for (; at_ < end; ++at_) arguments.push_back(evaluated(sequence(find_any({","}, end))));
     at_ = end + 1;
     if (!is_own && !arguments.empty()) check_built_in(function, arguments);
-    std::vector<std::string> texts(is_own ? 1 : 0, "clweave_state");
+    const bool is_restated = !is_own && function == "get_global_size";
+    std::vector<std::string> texts(is_own || is_restated ? 1 : 0, "clweave_state");
     for (Operand& argument : arguments) texts.push_back(std::move(argument.text));
-    return {function + '(' + boost::join(texts, ", ") + ')'};
+    return {(is_restated ? "clweave_" + function : function) + '(' + boost::join(texts, ", ") +
+            ')'};
   }
 
   Operand postfix(Operand operand) {

@@ -39,8 +39,11 @@ std::string head_of_helper(const Declaration& function) {
 
 class KernelWriter {
  public:
-  KernelWriter(const fuse::Outline& program, const opencl::Signature& signature)
-      : program_(program), signature_(signature), rewriter_(program) {
+  KernelWriter(const fuse::Outline& program, const opencl::Signature& signature, bool may_be_padded)
+      : program_(program),
+        signature_(signature),
+        may_be_padded_(may_be_padded),
+        rewriter_(program) {
     text = program.settings + program.extensions +
            checks_text(std::ranges::count_if(signature.parameters, has_row));
     for (const Declaration* declaration : program.reached_from(signature.name)) add(*declaration);
@@ -71,7 +74,7 @@ class KernelWriter {
     const auto places = kernel.parameters();
     std::map<std::string, int> arguments;
     std::ostringstream prologue;
-    prologue << "{\nCLWEAVE_BEGIN\n";
+    prologue << "{\nCLWEAVE_BEGIN\n" << (may_be_padded_ ? "CLWEAVE_SKIP_PADDING\n" : "");
     int rows = 0;
     for (std::size_t index = 0; index < places.size(); ++index) {
       const Parameter& parameter = signature_.parameters.at(index);
@@ -108,6 +111,7 @@ class KernelWriter {
 
   const fuse::Outline& program_;
   const opencl::Signature& signature_;
+  bool may_be_padded_;
   AccessRewriter rewriter_;
 };
 
@@ -134,7 +138,10 @@ CheckedKernel::CheckedKernel(const opencl::Device& device, const opencl::BuildCa
       device, cache, source, program.source || !source ? program.snapshot : snapshot_of(*source));
   obstacle = obstacle_for(text, signature);
   if (!obstacle.empty()) return;
-  KernelWriter writer(*text.outline, signature);
+  const fuse::KernelCode code(text.outline, signature.name, /*takes_constant=*/false);
+  may_be_padded = device.is_cpu && code.obstacle.empty() && !code.sees_groups &&
+                  signature.required_group.dimensions == 0;
+  KernelWriter writer(*text.outline, signature, may_be_padded);
   unseen_images = std::move(writer.unseen_images);
   try {
     kernel =

@@ -24,6 +24,8 @@ struct CheckedKernel {
   std::optional<opencl::Kernel> kernel;
   /// Why there is none.
   std::string obstacle;
+  /// It may run in groups of any size, over a larger range. CPU drivers compile anew for each size.
+  bool may_be_padded = false;
   /// The images whose writes it does not see, by parameter.
   std::set<std::size_t> unseen_images;
   /// For setting its arguments and enqueueing it.

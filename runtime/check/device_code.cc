@@ -16,7 +16,7 @@ typedef struct {
   long offset, bytes, allows, space, element_size, first, row_bytes, rows, pitch;
   long item_bytes, item_pitch, marks, mark_shift, image_width, image_height;
 } clweave_row_t;
-typedef struct { long range[3], mark, has_others; clweave_row_t rows[CLWEAVE_ROWS]; } clweave_table_t;
+typedef struct { long range[3], global_size[3], mark, has_others; clweave_row_t rows[CLWEAVE_ROWS]; } clweave_table_t;
 #define CLWEAVE_PARAMETERS __global const clweave_table_t* restrict clweave_table, \
   __global uchar* clweave_notes, __global uchar* clweave_marks
 
@@ -56,30 +56,43 @@ typedef struct {
   __global uchar* notes;
   __global uchar* marks;
   uchar mark;
+  long2 item;
   clweave_bases_t bases;
   clweave_run_t runs[CLWEAVE_ROWS];
 } clweave_state_t;
 #define CLWEAVE_STATE __private clweave_state_t* clweave_state
 #define CLWEAVE_BEGIN clweave_state_t clweave_own_state; CLWEAVE_STATE = &clweave_own_state; \
   clweave_state->table = clweave_table; clweave_state->notes = clweave_notes; \
-  clweave_state->marks = clweave_marks; clweave_state->mark = clweave_table->mark;
+  clweave_state->marks = clweave_marks; clweave_state->mark = clweave_table->mark; \
+  clweave_state->item = clweave_place_in(clweave_table->range);
+// For a launch that has been padded without the kernel's knowledge.
+#define CLWEAVE_SKIP_PADDING if (clweave_place_in(clweave_table->global_size).x < 0) return;
+CLWEAVE_INLINE size_t clweave_get_global_size(CLWEAVE_STATE, uint axis) {
+  return axis < 3 ? clweave_state->table->global_size[axis] : 1;
+}
 
-// The first byte and the length of the first run that this item may touch.
-CLWEAVE_INLINE long2 clweave_own_bytes(__global const clweave_table_t* table, int index) {
-  __global const clweave_row_t* row = &table->rows[index];
-  if (row->item_bytes == 0) return (long2)(row->first, row->row_bytes);
+// This item's column and row, or -1 beyond the range. PoCL inlines whatever asks for an id, so the
+// functions below are given the answer.
+CLWEAVE_INLINE long2 clweave_place_in(__global const long* range) {
   const long x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
   const long z = get_global_id(2) - get_global_offset(2);
+  return (long2)(x < range[0] && y < range[1] && z < range[2] ? x : -1, y + range[1] * z);
+}
+
+// The first byte and the length of the first run that the item may touch.
+CLWEAVE_INLINE long2 clweave_own_bytes(__global const clweave_table_t* table, int index, long2 item) {
+  __global const clweave_row_t* row = &table->rows[index];
+  if (row->item_bytes == 0) return (long2)(row->first, row->row_bytes);
   const long pitch = row->item_pitch != 0 ? row->item_pitch : table->range[0] * row->item_bytes;
-  const long first = x * row->item_bytes + pitch * (y + table->range[1] * z);
-  if (x >= table->range[0] || y >= table->range[1] || z >= table->range[2]) return (long2)(0, 0);
-  return (long2)(first, clamp(min(pitch - x * row->item_bytes, row->bytes - first), 0L, row->item_bytes));
+  const long first = item.x * row->item_bytes + pitch * item.y;
+  const long room = item.x < 0 ? 0 : min(pitch - item.x * row->item_bytes, row->bytes - first);
+  return (long2)(first, clamp(room, 0L, row->item_bytes));
 }
 
 CLWEAVE_INLINE void clweave_bind(CLWEAVE_STATE, int index, size_t base) {
   __global const clweave_row_t* row = &clweave_state->table->rows[index];
   __private clweave_run_t* run = &clweave_state->runs[index];
-  const long2 own = clweave_own_bytes(clweave_state->table, index);
+  const long2 own = clweave_own_bytes(clweave_state->table, index, clweave_state->item);
   clweave_state->bases.of[index] = base;
   run->low = base + own.x;
   run->readable = (row->allows & CLWEAVE_READ) && row->marks < 0 ? own.y : 0;
@@ -91,10 +104,10 @@ CLWEAVE_INLINE void clweave_bind(CLWEAVE_STATE, int index, size_t base) {
 
 // The first byte that the row does not allow, with the fault. The fault is -1 if there is none.
 static long2 clweave_fault(__global const clweave_table_t* table, __global uchar* marks, int index,
-                           long at, long size, int how) {
+                           long2 item, long at, long size, int how) {
   __global const clweave_row_t* row = &table->rows[index];
   const int fault = (how & CLWEAVE_WRITE) ? clweave_bad_write : clweave_bad_read;
-  long2 own = clweave_own_bytes(table, index);
+  long2 own = clweave_own_bytes(table, index, item);
   if (row->rows > 1) {
     const long inside = (how & CLWEAVE_MEMBER) ? at + size - 1 : at;
     own.x += clamp((inside - own.x) / row->pitch, 0L, row->rows - 1) * row->pitch;
@@ -114,7 +127,7 @@ static long2 clweave_fault(__global const clweave_table_t* table, __global uchar
 // take place. Within the argument it does even then, or a loop that waits for it would never end.
 static __attribute__((noinline)) bool clweave_judge(
     __global const clweave_table_t* table, __global uchar* notes, __global uchar* marks,
-    clweave_bases_t bases, size_t address, size_t size, int how, int space, int given) {
+    clweave_bases_t bases, long2 item, size_t address, size_t size, int how, int space, int given) {
   ulong nearest = ULONG_MAX;
   long2 worst = 0;
   int culprit = -1;
@@ -122,7 +135,7 @@ static __attribute__((noinline)) bool clweave_judge(
     __global const clweave_row_t* row = &table->rows[index];
     if (given < 0 && row->space != space) continue;
     const long at = (ptrdiff_t)(address - bases.of[index]);
-    const long2 fault = clweave_fault(table, marks, index, at, size, how);
+    const long2 fault = clweave_fault(table, marks, index, item, at, size, how);
     if (fault.y < 0) return true;
     const ulong distance = at < 0 ? -at : max(at - row->bytes + 1, 0L);
     const ulong rank = distance != 0 ? distance + 1 : (how & ~CLWEAVE_MEMBER & ~row->allows) != 0;
@@ -155,7 +168,7 @@ CLWEAVE_INLINE bool clweave_allows(CLWEAVE_STATE, size_t address, size_t size, i
   }
   if (!fits) {
     return clweave_judge(clweave_state->table, clweave_state->notes, clweave_state->marks,
-                         clweave_state->bases, address, size, how, space, given);
+                         clweave_state->bases, clweave_state->item, address, size, how, space, given);
   }
   if (how == CLWEAVE_WRITE || how == (CLWEAVE_WRITE | CLWEAVE_MEMBER)) {
     const size_t last = (address + size - 1 - run.marks_low) >> run.shift;

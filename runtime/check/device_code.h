@@ -13,6 +13,8 @@ namespace clweave::check {
 struct TableHead {
   /// Before rounding up.
   std::array<std::int64_t, 3> range;
+  /// What `get_global_size` answers.
+  std::array<std::int64_t, 3> global_size;
   /// What this launch writes into the marks. It changes, so that they need no clearing.
   std::int64_t mark;
   /// The launch reaches buffers that are none of its arguments.

@@ -18,7 +18,15 @@ using opencl::Parameter;
 
 // An argument that has nothing to touch points far from all memory, and from the next such one.
 constexpr std::int64_t kFarApart = std::int64_t{1} << 38;
-constexpr std::size_t kScanGroup = 64;
+constexpr std::size_t kGroup = 64;
+
+detail::Grid in_fixed_groups(const opencl::Device& device, detail::Grid grid) {
+  const std::size_t group = std::min(kGroup, device.max_group_extent[0]);
+  grid.global.values[0] = (grid.global.values[0] + group - 1) / group * group;
+  grid.local = detail::Extent(group, 1, 1);
+  grid.local.dimensions = grid.global.dimensions;
+  return grid;
+}
 
 TableRow::Space space_of(const Parameter& parameter) {
   if (parameter.kind == Parameter::Kind::image) return TableRow::kImage;
@@ -93,7 +101,9 @@ std::vector<TableRow> WatchedRun::rows_for(const Job& job, exec::Uses uses) {
 }
 
 void WatchedRun::send_table(const Job& job, const std::vector<TableRow>& rows) {
-  TableHead head{{1, 1, 1}, mark_, job.has_others};
+  const detail::Extent& global = job.launch.grid.global;
+  TableHead head{{1, 1, 1}, {1, 1, 1}, mark_, job.has_others};
+  std::copy_n(global.values.begin(), global.dimensions, head.global_size.begin());
   std::copy_n(job.given.values.begin(), job.given.dimensions, head.range.begin());
   std::vector<std::byte> table(sizeof head +
                                sizeof(TableRow) * std::max<std::size_t>(rows.size(), 1));
@@ -117,11 +127,10 @@ void WatchedRun::set_own_arguments(opencl::Kernel& kernel, cl_uint first) const 
 }
 
 void WatchedRun::scan(const TableRow& row, cl_int index) {
-  const std::size_t group = std::min(kScanGroup, bench_.device.max_group_extent[0]);
-  const std::size_t groups = (row.row_bytes / row.element_size + group - 1) / group;
+  const Range elements(row.row_bytes / row.element_size, row.rows);
   set_own_arguments(scan_, 0);
   scan_.set_bytes(3, std::as_bytes(std::span(&index, 1)));
-  bench_.enqueue().kernel(scan_.handle(), Range(groups * group, row.rows).local(group, 1).grid());
+  bench_.enqueue().kernel(scan_.handle(), in_fixed_groups(bench_.device, elements.grid()));
 }
 
 Complaints WatchedRun::collect(const Job& job) {
@@ -157,7 +166,8 @@ std::optional<Complaints> WatchedRun::run(const Job& job, exec::Uses uses) {
     bench_.set_arguments(*checked.kernel, job, uses);
     set_own_arguments(*checked.kernel, job.launch.arguments.size());
     opencl::Enqueue{.queue = bench_.enqueue().queue, .event = &launch()}.kernel(
-        checked.kernel->handle(), job.launch.grid);
+        checked.kernel->handle(),
+        checked.may_be_padded ? in_fixed_groups(bench_.device, job.launch.grid) : job.launch.grid);
   } catch (const Error& error) {
     if (error.code() != CL_OUT_OF_RESOURCES && error.code() != CL_INVALID_WORK_GROUP_SIZE) throw;
     bench_.finish();

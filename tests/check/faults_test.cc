@@ -145,6 +145,15 @@ TEST_F(Source, PerItemHoldsForReadsAndWrites) {
   EXPECT_THAT(verdict(), mentions("wrote element 10 of", "per_item"));
 }
 
+TEST_F(Source, AKernelSeesTheRangeThatItWasGiven) {
+  const Kernel sizes =
+      kernel("kernel void k(global int* out) { out[I] = get_global_size(0) * get_work_dim(); }");
+  rt.launch(sizes, {4}, overwrite(a.slice(0, 4)));
+  EXPECT_EQ(rt.download(a.slice(2, 3)).get(), (Ints{4, 4, 4}));
+  rt.launch(sizes, {3, 1}, overwrite(a.slice(0, 3)));
+  EXPECT_EQ(rt.download(a.slice(2, 2)).get(), (Ints{6, 4}));
+}
+
 TEST_F(Source, PerItemTakesCountsAndPitches) {
   const Kernel rows = kernel(R"(kernel void k(global int* out, int pitch) {
     vstore2((int2)(1, 2), I, out + get_global_id(1) * pitch); })");

@@ -40,7 +40,7 @@ int one(void) { return 1; })"},
 kernel void k(global int* in, global int* out) {
   global int* source = in;
   (in) = out;
-  in[I] = 1;
+  in[I] = get_global_size(0) + get_global_size(1);
   { global int* out = source; in[I] += out[I]; }
 })"},
                                  {"StructsAndVectors", R"(

@@ -55,9 +55,9 @@ TEST(Dot, HistoryIsBounded) {
     Bench bench(options);
     EXPECT_THAT(dot_of(bench.rt), HasSubstr("no tasks"));
     const auto a = bench.ints("a");
-    for (int i = 0; i < 12000; ++i) bench.set(a, i);
+    for (int i = 0; i < 102000; ++i) bench.set(a, i);
     EXPECT_THAT(dot_of(bench.rt),
-                HasSubstr(trace ? "Tasks 2001 to 12000 of 12000" : "Tasks 1 to 1000 of 12000"));
+                HasSubstr(trace ? "Tasks 2001 to 102000 of 102000" : "Tasks 1 to 1000 of 102000"));
   }
 }
 

@@ -177,6 +177,12 @@ cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void* val
   return result;
 }
 
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, size_t size, void* value,
+                               size_t* used) {
+  if (is_set(&DriverSpy::lacks_profiling_info)) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  return REAL(clGetEventProfilingInfo)(event, what, size, value, used);
+}
+
 cl_event clCreateUserEvent(cl_context context, cl_int* status) {
   count(&DriverSpy::live_events, 1);
   return REAL(clCreateUserEvent)(context, status);

@@ -29,6 +29,7 @@ class DriverSpy {
   std::atomic<bool> has_own_memory = false;
   std::atomic<bool> lacks_argument_info = false;
   std::atomic<bool> lacks_out_of_order = false;
+  std::atomic<bool> lacks_profiling_info = false;
   std::atomic<cl_int> next_launch_error = CL_SUCCESS;
   std::atomic<cl_int> next_status_error = CL_SUCCESS;
   std::atomic<cl_int> next_flush_error = CL_SUCCESS;

@@ -59,11 +59,12 @@ inline Ints counting(std::size_t count, int first = 0) {
   return values;
 }
 
-inline std::string dot_of(const Runtime& rt) {
+inline std::string dumped(const Runtime& rt, void (Runtime::*dump)(std::ostream&) const) {
   std::ostringstream out;
-  rt.dump_dot(out);
+  (rt.*dump)(out);
   return out.str();
 }
+inline std::string dot_of(const Runtime& rt) { return dumped(rt, &Runtime::dump_dot); }
 
 /// Holds host tasks up until it is opened, or goes.
 class Latch {
