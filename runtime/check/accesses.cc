@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/check/origins.h"
+
 namespace clweave::check {
 namespace {
 
@@ -15,8 +17,6 @@ using fuse::is_one_of;
 using fuse::is_opening;
 using fuse::is_word;
 using std::to_string;
-
-constexpr int kUnknownArgument = -1;
 
 bool is_qualifier(const std::string& word) {
   static const std::regex kWords(
@@ -46,13 +46,13 @@ unsigned how_before(const std::string& next) {
 
 // An expression. An access is kept in parts until it is known what is done with it.
 struct Operand {
-  /// The argument that its value points into.
-  [[nodiscard]] int target() const { return index.empty() ? argument : kUnknownArgument; }
+  /// The name that its value is computed from, if it is a pointer.
+  [[nodiscard]] std::string source() const { return index.empty() ? origin : ""; }
 
   /// Of an access, the pointer.
   std::string text;
-  /// The argument that it points into, or that the access is to.
-  int argument = kUnknownArgument;
+  /// The name that the pointer is computed from, or empty.
+  std::string origin = {};
   /// Empty unless it is an access.
   std::string index = {};
   std::string members = {};
@@ -62,18 +62,19 @@ struct Operand {
   bool is_variable = false;
 };
 
-std::string checked_pointer(const Operand& pointer, const std::string& index, std::size_t count,
-                            const std::string& how) {
+std::string checked_pointer(Origins& origins, const Operand& pointer, const std::string& index,
+                            std::size_t count, const std::string& how) {
   return "clweave_at((" + pointer.text + "), (" + index + "), " + to_string(count) + ", " + how +
-         ", " + to_string(pointer.argument) + ')';
+         ", " + origins.row_of(pointer.origin) + ')';
 }
 
 // The built-in functions that take a pointer. Others are left as they are.
-void check_built_in(const std::string& function, std::vector<Operand>& arguments) {
+void check_built_in(Origins& origins, const std::string& function,
+                    std::vector<Operand>& arguments) {
   static const std::regex kVectorAccess("v(load|store)(a?)(_half)?([0-9]*)(_rt.)?");
-  const auto check = [](Operand& pointer, unsigned how, const std::string& index = "0",
-                        std::size_t count = 1) {
-    pointer.text = checked_pointer(pointer, index, count, to_string(how));
+  const auto check = [&](Operand& pointer, unsigned how, const std::string& index = "0",
+                         std::size_t count = 1) {
+    pointer.text = checked_pointer(origins, pointer, index, count, to_string(how));
   };
   if (std::smatch parts;
       arguments.size() >= 2 && std::regex_match(function, parts, kVectorAccess)) {
@@ -85,9 +86,8 @@ void check_built_in(const std::string& function, std::vector<Operand>& arguments
   } else if (is_one_of(function, {"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})) {
     check(arguments.back(), kWrite);
   } else if (function.starts_with("write_image")) {
-    if (arguments[0].argument == kUnknownArgument) return;
     arguments[1].text = "clweave_pixel(clweave_state, " + arguments[1].text + ", " +
-                        to_string(arguments[0].argument) + ')';
+                        origins.row_of(arguments[0].origin) + ')';
   } else if ((function.starts_with("atomic_") || function.starts_with("atom_")) &&
              !function.ends_with("fence")) {
     static const std::regex kStores(".*_(store|init|xchg|clear)(_explicit)?|atomic_exchange.*");
@@ -96,19 +96,19 @@ void check_built_in(const std::string& function, std::vector<Operand>& arguments
   }
 }
 
-// One pass over a declaration's tokens.
-class Walk {
- public:
-  Walk(const fuse::Outline& program, const fuse::Tokens& tokens, std::set<std::string> types,
-       std::map<std::string, int> arguments)
-      : types(std::move(types)),
-        program_(program),
-        tokens_(tokens),
-        arguments_(std::move(arguments)) {}
+}  // namespace
 
-  void declare(std::size_t first, std::size_t end, bool is_parameter) {
-    at_ = first;
+// One pass over a declaration's tokens.
+class AccessRewriter::Walk {
+ public:
+  Walk(const AccessRewriter& rewriter, const fuse::Tokens& tokens)
+      : types(rewriter.types_), rewriter_(rewriter), tokens_(tokens) {}
+
+  /// Returns where the last declared name stands.
+  std::size_t declare(std::size_t first, std::size_t end, bool is_parameter) {
+    at_ = name_at_ = first;
     declaration(end, is_parameter);
+    return name_at_;
   }
 
   std::string block_at(std::size_t open) {
@@ -116,9 +116,8 @@ class Walk {
     return value_of(within());
   }
 
-  std::set<std::string> types;
-  /// Assigned to, declared again, or given to something that could do either.
-  std::set<std::string> unsteady;
+  std::map<std::string, bool> types;
+  Origins origins;
 
  private:
   [[nodiscard]] const std::string& next(std::size_t ahead = 0) const {
@@ -147,19 +146,23 @@ class Walk {
            is_built_in_type(word);
   }
 
+  [[nodiscard]] bool may_be_pointer(const std::string& name) const {
+    return may_be_pointer_.contains(name) && may_be_pointer_.at(name);
+  }
+
   std::string text_of(const Operand& operand, unsigned how) {
-    if (how == 0 || how == kWrite) unsteady.insert(operand.name);
     if (operand.index.empty()) return operand.text;
     if (how == 0) return "((" + operand.text + ")[" + operand.index + ']' + operand.members + ')';
     std::string bits = to_string(operand.members.empty() ? how : how | kMember);
     if (how == kRead) {
       bits = "clweave_unless_array((*(" + operand.text + "))" + operand.members + ", " + bits + ')';
     }
-    return "((*" + checked_pointer(operand, operand.index, 1, bits) + ')' + operand.members + ')';
+    return "((*" + checked_pointer(origins, operand, operand.index, 1, bits) + ')' +
+           operand.members + ')';
   }
   std::string value_of(const Operand& operand) { return text_of(operand, kRead); }
   Operand evaluated(const Operand& operand, unsigned how = kRead) {
-    return {text_of(operand, how), operand.target()};
+    return {text_of(operand, how), operand.source()};
   }
   Operand element_of(const Operand& pointer, std::string index) {
     Operand access = evaluated(pointer);
@@ -183,16 +186,43 @@ class Walk {
       if (append_non_operand(whole.text, end)) continue;
       Operand operand = unary();
       if (start == first && at_ == end) return operand;
-      // A pointer plus a number still points into its argument.
-      const bool is_sum = start == first ? next() == "+" : operand.target() == kUnknownArgument;
-      if (start == first) whole.argument = operand.target();
-      if (!is_sum || (at_ < end && !is_one_of(next(), {"+", "-", "*", "/", "%"}))) {
-        whole.argument = kUnknownArgument;
+      // A pointer plus or less a number still points into its argument.
+      if (start == first) whole.origin = operand.source();
+      if ((at_ < end && !is_one_of(next(), {"+", "-", "*", "/", "%"})) ||
+          (start != first && may_be_pointer(operand.source()))) {
+        whole.origin.clear();
       }
       whole.text += text_of(operand, at_ < end ? how_before(next()) : kRead) + ' ';
-      if (at_ < end) whole.text += take();
+      if (at_ == end) break;
+      const bool assigns_name = next() == "=" && !operand.name.empty();
+      whole.text += assigns_name ? assignment_to(operand.name, end) : take();
     }
     return whole;
+  }
+
+  std::string assignment_to(const std::string& name, std::size_t end) {
+    const std::string equals = take();
+    const Operand value = evaluated(sequence(find_any({",", ";"}, end)));
+    origins.add_assignment(name, value.origin);
+    return equals + value.text;
+  }
+
+  std::string head_of_statement() {
+    const std::string keyword = take();
+    const bool is_for = keyword.starts_with("for");
+    if (!rewriter_.guards_loops_ || !(is_for || keyword.starts_with("while"))) {
+      return keyword + '(' + value_of(within()) + ") ";
+    }
+    const std::size_t end = closing(tokens_, at_++);
+    const auto clause = [&] {
+      std::string text = value_of(sequence(find_any({";"}, end)));
+      ++at_;
+      return text;
+    };
+    std::string text = keyword + '(' + (is_for ? clause() + ';' : "");
+    const std::string condition = clause();
+    text += condition.empty() ? "CLWEAVE_MAY_LOOP" : "CLWEAVE_MAY_LOOP && (" + condition + ')';
+    return text + (is_for ? ';' + clause() : "") + ") ";
   }
 
   bool append_non_operand(std::string& text, std::size_t end) {
@@ -200,10 +230,11 @@ class Walk {
     if (starts_type(token)) {
       text += declaration(end, false);
     } else if (token == "{") {
+      auto outer_types = types;
       text += "{\n" + value_of(within()) + "}\n";
+      types = std::move(outer_types);
     } else if (is_one_of(token, {"if", "for", "while", "switch"})) {
-      text += take();
-      text += '(' + value_of(within()) + ") ";
+      text += head_of_statement();
     } else if (is_attribute(token) || token == "." || token == "goto") {
       text += take_two();
     } else if (token.starts_with('#') || is_one_of(token, {";", ",", ":", "=", "[", "else", "do",
@@ -219,12 +250,14 @@ class Walk {
     std::string text;
     bool is_typedef = false;
     bool has_type = false;
-    bool may_be_pointer = false;
+    bool is_pointer = false;
     while (at_ < end && (is_attribute(next()) || starts_type(next()) || !has_type)) {
       const std::string& word = next();
       if (has_type && types.contains(word)) break;  // A variable with the name of a type.
       is_typedef |= word == "typedef";
-      may_be_pointer |= !is_attribute(word) && !is_qualifier(word) && !is_built_in_type(word);
+      is_pointer |= types.contains(word) ? types[word]
+                                         : !is_tag_word(word) && !is_attribute(word) &&
+                                               !is_qualifier(word) && !is_built_in_type(word);
       has_type |= !is_attribute(word) && !is_qualifier(word);
       text += is_attribute(word) || is_typeof(word) ? take_two() : take();
       if (!is_tag_word(word)) continue;
@@ -234,35 +267,34 @@ class Walk {
     }
     while (at_ < end && next() != ";") {
       const std::size_t stop = find_any({"=", ",", ";"}, end);
-      note_declarator(stop, is_typedef, may_be_pointer, is_parameter);
+      note_declarator(stop, is_typedef, is_pointer, is_parameter);
       while (at_ < stop) text += take();
-      if (at_ < end && next() == "=") {
-        text += take();
-        text += value_of(sequence(find_any({",", ";"}, end)));
-      }
+      if (at_ < end && next() == "=") text += assignment_to(tokens_[name_at_], end);
       if (at_ < end && next() == ",") text += take();
     }
     return text;
   }
 
-  void note_declarator(std::size_t end, bool is_typedef, bool may_be_pointer, bool is_parameter) {
+  void note_declarator(std::size_t end, bool is_typedef, bool is_pointer, bool is_parameter) {
     std::size_t at = at_;
     for (; at < end && (!is_word(tokens_[at]) || is_qualifier(tokens_[at])); ++at) {
-      may_be_pointer |= tokens_[at] == "*";
+      is_pointer |= tokens_[at] == "*";
     }
     if (at == end) return;
+    name_at_ = at;
     const std::string& name = tokens_[at];
-    is_typedef ? void(types.insert(name)) : void(types.erase(name));
-    if (!is_parameter) unsteady.insert(name);
+    // An array is a pointer as a parameter, also behind a typedef.
+    is_pointer |= (is_parameter || is_typedef) && tokens_[at + 1] == "[";
+    is_typedef ? void(types[name] = is_pointer) : void(types.erase(name));
     // Scopes are not followed, so a name that was ever a pointer stays one.
-    may_be_pointer |= is_parameter && tokens_[at + 1] == "[";
-    may_be_pointer_[name] |= may_be_pointer;
+    may_be_pointer_[name] |= is_pointer;
+    if (!is_parameter && tokens_[at + 1] == "[") origins.add_assignment(name, "");
   }
 
   Operand unary() {
     const std::string& token = next();
     if (is_one_of(token, {"sizeof", "vec_step", "__alignof__", "_Alignof"})) {
-      if (next(1) == "(") return {take_two()};
+      if (next(1) == "(" && starts_type(next(2))) return {take_two()};
       const std::string word = take();
       return {word + value_of(unary())};
     }
@@ -270,19 +302,19 @@ class Walk {
       const std::string cast = take();
       if (next() == "{") return postfix({cast + '{' + value_of(within()) + '}'});
       const Operand operand = evaluated(unary());
-      return {cast + operand.text, operand.argument};
+      return {cast + operand.text, operand.origin};
     }
     if (!is_one_of(token, {"*", "&", "++", "--", "+", "-", "!", "~"})) return postfix(primary());
     const std::string prefix = take();
     const Operand operand = unary();
     if (token == "*") return element_of(operand, "0");
     if (token == "&") {
-      return {prefix + text_of(operand, 0),
-              operand.index.empty() ? kUnknownArgument : operand.argument};
+      if (!operand.name.empty()) origins.add_assignment(operand.name, "");
+      return {prefix + text_of(operand, 0), operand.index.empty() ? "" : operand.origin};
     }
     const bool updates = token.size() == 2;
     const Operand result = evaluated(operand, updates ? kRead | kWrite : kRead);
-    return {prefix + result.text, updates ? result.argument : kUnknownArgument};
+    return {prefix + result.text, updates ? result.origin : ""};
   }
 
   Operand primary() {
@@ -293,23 +325,25 @@ class Walk {
     }
     const std::string& word = tokens_[at_++];
     if (next() == "(") return call(word);
-    const auto argument = arguments_.find(word);
     const auto declared = may_be_pointer_.find(word);
     return {.text = word,
-            .argument = argument == arguments_.end() ? kUnknownArgument : argument->second,
+            .origin = is_word(word) ? word : "",
             .name = word,
             .is_variable = declared != may_be_pointer_.end() && !declared->second};
   }
 
   Operand call(const std::string& function) {
-    const bool is_own = program_.function(function) != nullptr;
+    const bool is_own = rewriter_.program_.function(function) != nullptr;
     const std::size_t end = closing(tokens_, at_++);
     std::vector<Operand> arguments;
     for (; at_ < end; ++at_) arguments.push_back(evaluated(sequence(find_any({","}, end))));
     at_ = end + 1;
-    if (!is_own && !arguments.empty()) check_built_in(function, arguments);
+    if (!is_own && !arguments.empty()) check_built_in(origins, function, arguments);
     const bool is_restated = !is_own && function == "get_global_size";
     std::vector<std::string> texts(is_own || is_restated ? 1 : 0, "clweave_state");
+    for (const Operand& argument : arguments) {
+      if (is_own) texts.push_back(origins.row_of(argument.origin));
+    }
     for (Operand& argument : arguments) texts.push_back(std::move(argument.text));
     return {(is_restated ? "clweave_" + function : function) + '(' + boost::join(texts, ", ") +
             ')'};
@@ -319,11 +353,13 @@ class Walk {
     for (; true; operand.name.clear()) {
       if (next() == "[" && operand.is_variable) {
         operand.text += '[' + value_of(within()) + ']';
+        operand.origin.clear();
       } else if (next() == "[") {
         operand = element_of(operand, value_of(within()));
       } else if (next() == "." || next() == "->") {
         if (next() == "->") operand = element_of(operand, "0");
         (operand.index.empty() ? operand.text : operand.members) += '.' + next(1);
+        if (operand.index.empty()) operand = {operand.text};
         at_ += 2;
       } else if (next() == "++" || next() == "--") {
         operand = evaluated(operand, kRead | kWrite);
@@ -334,14 +370,12 @@ class Walk {
     }
   }
 
-  const fuse::Outline& program_;
+  const AccessRewriter& rewriter_;
   const fuse::Tokens& tokens_;
-  std::map<std::string, int> arguments_;
   std::map<std::string, bool> may_be_pointer_;
   std::size_t at_ = 0;
+  std::size_t name_at_ = 0;  // Of the latest declarator.
 };
-
-}  // namespace
 
 std::string spelled(const fuse::Tokens& tokens, std::size_t first, std::size_t end) {
   std::string text;
@@ -353,48 +387,39 @@ std::string spelled(const fuse::Tokens& tokens, std::size_t first, std::size_t e
   return text;
 }
 
-std::string unseen_access_in(const fuse::Declaration& declaration) {
-  static const std::regex kWords(
-      "(__)?asm(__)?|async_work_group_.*|enqueue_kernel|__(builtin_(mem|nontemporal)|sync_|atomic_|"
-      "c11_|opencl_atomic).*|.*_block_(read|write).*");
+std::string unseen_access_in(const fuse::Outline& program, const fuse::Declaration& declaration) {
+  static const std::regex kFunctions(
+      "async_work_group_.*|enqueue_kernel|__(builtin_(mem|nontemporal)|sync_|atomic_|c11_|"
+      "opencl_atomic).*|.*_block_(read|write).*");
   for (std::size_t at = 0; at + 1 < declaration.tokens.size(); ++at) {
     const std::string& word = declaration.tokens[at];
-    if (declaration.is_name[at] && std::regex_match(word, kWords)) return word;
+    const bool is_built_in =
+        declaration.is_name[at] && declaration.tokens[at + 1] == "(" && !program.declares(word);
+    if (is_one_of(word, {"asm", "__asm", "__asm__"}) ||
+        (is_built_in && std::regex_match(word, kFunctions)))
+      return word;
   }
   return {};
 }
 
-bool stays_in_sight(const fuse::Outline& program, const fuse::Declaration& function,
-                    const std::string& image) {
-  const fuse::Tokens& tokens = function.tokens;
-  for (std::size_t at = function.body_at; at < tokens.size(); ++at) {
-    if (tokens[at] != image || !function.is_name[at]) continue;
-    const std::string& callee = tokens[at - 2];
-    if (tokens[at - 1] != "(" || callee.find("_image") == std::string::npos ||
-        program.declares(callee)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 void AccessRewriter::read_types(const fuse::Declaration& declaration) {
   if (std::ranges::count(declaration.tokens, "typedef") == 0) return;
-  Walk walk(program_, declaration.tokens, std::move(types_), {});
+  Walk walk(*this, declaration.tokens);
   walk.declare(0, declaration.tokens.size(), false);
   types_ = std::move(walk.types);
 }
 
-std::string AccessRewriter::body_of(const fuse::Declaration& function,
-                                    std::map<std::string, int>& arguments) {
-  // A second pass is needed only if the first has trusted a name too soon.
-  while (true) {
-    Walk walk(program_, function.tokens, types_, arguments);
-    for (const auto& [first, end] : function.parameters()) walk.declare(first, end, true);
-    std::string body = walk.block_at(function.body_at);
-    const auto is_unsteady = [&](const auto& entry) { return walk.unsteady.contains(entry.first); };
-    if (std::erase_if(arguments, is_unsteady) == 0) return body;
+RewrittenBody AccessRewriter::body_of(const fuse::Declaration& function) const {
+  Walk walk(*this, function.tokens);
+  RewrittenBody body;
+  for (const auto& [first, end] : function.parameters()) {
+    const std::size_t name_at = walk.declare(first, end, true);
+    walk.origins.add_parameter(function.tokens[name_at], body.names_at.size());
+    body.names_at.push_back(name_at);
   }
+  const std::string statements = walk.block_at(function.body_at);
+  body.text = walk.origins.definitions() + statements;
+  return body;
 }
 
 }  // namespace clweave::check

@@ -4,8 +4,8 @@
 
 #include <cstddef>
 #include <map>
-#include <set>
 #include <string>
+#include <vector>
 
 #include "runtime/fuse/outline.h"
 
@@ -19,29 +19,36 @@ enum How : unsigned {
   kMember = 4,
 };
 
+/// A function's statements, rewritten. They need `clweave_state`, and for each parameter i
+/// `clweave_row_i`: the row of the argument that it points into, or -1. They pass both on to the
+/// program's other functions, before all else.
+struct RewrittenBody {
+  std::string text;
+  /// Where each parameter's name stands among the tokens.
+  std::vector<std::size_t> names_at;
+};
+
 class AccessRewriter {
  public:
-  explicit AccessRewriter(const fuse::Outline& program) : program_(program) {}
+  /// If it `guards_loops`, an item leaves every loop once it has strayed too often.
+  AccessRewriter(const fuse::Outline& program, bool guards_loops)
+      : program_(program), guards_loops_(guards_loops) {}
 
   /// Learns the names of types. Declarations must come in the program's order.
   void read_types(const fuse::Declaration& declaration);
-
-  /// The statements between a function's braces. They pass `clweave_state` to the program's other
-  /// functions. `arguments` numbers the parameters that are a launch's buffers and images; this
-  /// removes those that could come to name something else.
-  std::string body_of(const fuse::Declaration& function, std::map<std::string, int>& arguments);
+  [[nodiscard]] RewrittenBody body_of(const fuse::Declaration& function) const;
 
  private:
+  class Walk;
+
   const fuse::Outline& program_;
-  std::set<std::string> types_;
+  bool guards_loops_;
+  /// With whether each may be a pointer.
+  std::map<std::string, bool> types_;
 };
 
 /// A word of the declaration that touches memory in a way that no rewriting shows, or empty.
-std::string unseen_access_in(const fuse::Declaration& declaration);
-
-/// Whether every use of an image parameter is as the first argument of a built-in function.
-bool stays_in_sight(const fuse::Outline& program, const fuse::Declaration& function,
-                    const std::string& image);
+std::string unseen_access_in(const fuse::Outline& program, const fuse::Declaration& declaration);
 
 /// Tokens as text.
 std::string spelled(const fuse::Tokens& tokens, std::size_t first, std::size_t end);

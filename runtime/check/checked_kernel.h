@@ -2,7 +2,6 @@
 
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "runtime/opencl/build_cache.h"
@@ -26,8 +25,8 @@ struct CheckedKernel {
   std::string obstacle;
   /// It may run in groups of any size, over a larger range. CPU drivers compile anew for each size.
   bool may_be_padded = false;
-  /// The images whose writes it does not see, by parameter.
-  std::set<std::size_t> unseen_images;
+  /// As far as its source shows, a second run would not go unnoticed.
+  bool has_side_effects = false;
   /// For setting its arguments and enqueueing it.
   std::mutex mutex;
   std::once_flag warned;

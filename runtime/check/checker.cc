@@ -56,11 +56,8 @@ std::optional<exec::Task> Checker::task_for(const exec::Task& launch, const deta
     kernel->checked = std::make_shared<CheckedKernel>(device_, cache_, kernel->program.built,
                                                       kernel->kernel.signature());
   });
-  const bool has_others = std::ranges::any_of(launch.uses, [](const exec::Use& use) {
-    return use.is_extra && use.buffer->layout.place != exec::Place::none;
-  });
-  auto job = std::make_shared<const Job>(
-      Job{kernel, *launch.launch(), given, std::move(declarations), has_others});
+  auto job =
+      std::make_shared<const Job>(Job{kernel, *launch.launch(), given, std::move(declarations)});
 
   const std::string obstacle = obstacle_to_watching(*job);
   if (!obstacle.empty() && !can_be_guarded(*job, {launch.uses.data(), launch.uses.size()})) {

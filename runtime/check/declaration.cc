@@ -37,12 +37,27 @@ bool are_aliases(const Declaration& a, const Declaration& b, exec::Uses uses) {
          a.view.overlaps(b.view);
 }
 
+bool share_elements(const Declaration& a, const Declaration& b, exec::Uses uses) {
+  if (!are_aliases(a, b, uses)) return false;
+  for (std::size_t row = 0, other = 0; row < a.rows && other < b.rows;) {
+    const graph::ByteRange own = a.bytes_of(row);
+    const graph::ByteRange others = b.bytes_of(other);
+    if (own.overlaps(others)) return true;
+    ++(own.end <= others.begin ? row : other);
+  }
+  return false;
+}
+
 std::string describe(const Job& job, const Declaration& declared, Fault fault,
                      std::int64_t element) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  text << opencl::Position{job.signature(), declared.argument} << ": "
-       << (fault == Fault::write ? "wrote" : (fault == Fault::unwritten ? "left" : "read"))
+  text << opencl::Position{job.signature(), declared.argument} << ": ";
+  if (job.signature().parameters[declared.argument].kind == opencl::Parameter::Kind::image &&
+      fault == Fault::write) {
+    return text.str() + "wrote a pixel outside image \"" + *declared.buffer + '"';
+  }
+  text << (fault == Fault::write ? "wrote" : (fault == Fault::unwritten ? "left" : "read"))
        << " element " << element << (element == kNothingFound - 1 ? " or a later one" : "")
        << " of ";
   if (declared.is_slice) {

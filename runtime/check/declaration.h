@@ -17,6 +17,11 @@ namespace clweave::check {
 /// What a launch says about one pointer or image. Sizes are in bytes.
 struct Declaration {
   [[nodiscard]] bool may_write() const { return use && writes(mode); }
+  /// Within the whole buffer.
+  [[nodiscard]] graph::ByteRange bytes_of(std::size_t row) const {
+    const std::size_t begin = view.begin + first + row * pitch;
+    return {begin, begin + row_bytes};
+  }
 
   std::size_t argument;
   AccessMode mode = AccessMode::unused;
@@ -52,12 +57,18 @@ struct Job {
   detail::Extent given;
   /// In the order of the arguments.
   std::vector<Declaration> declarations;
-  /// It has an `also` for a buffer.
-  bool has_others;
 };
+
+/// Whether it is an `also` for memory that a kernel can reach.
+inline bool is_other_buffer(const exec::Use& use) {
+  return use.is_extra && use.contents->layout.place != exec::Place::none;
+}
 
 /// Whether two arguments receive some of the same bytes.
 bool are_aliases(const Declaration& a, const Declaration& b, exec::Uses uses);
+
+/// Whether they may also touch some of the same.
+bool share_elements(const Declaration& a, const Declaration& b, exec::Uses uses);
 
 /// In the order of device_code.cc.
 enum class Fault : std::uint8_t { write, read, early_read, unwritten };

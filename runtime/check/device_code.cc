@@ -9,14 +9,14 @@ namespace {
 
 // Every name at file scope has the reserved prefix. The user's macros have all been expanded.
 constexpr const char* kShared = R"(
-#define CLWEAVE_INLINE static inline __attribute__((always_inline))
-enum { clweave_global, clweave_constant, clweave_image };
+#define CLWEAVE_INLINE __attribute__((always_inline))
+enum { clweave_global, clweave_constant, clweave_image, clweave_any_space };
 enum { clweave_bad_write, clweave_bad_read, clweave_early_read, clweave_unwritten };
 typedef struct {
   long offset, bytes, allows, space, element_size, first, row_bytes, rows, pitch;
   long item_bytes, item_pitch, marks, mark_shift, image_width, image_height;
 } clweave_row_t;
-typedef struct { long range[3], global_size[3], mark, has_others; clweave_row_t rows[CLWEAVE_ROWS]; } clweave_table_t;
+typedef struct { long range[3], global_size[3], mark, allows_elsewhere; clweave_row_t rows[CLWEAVE_ROWS]; } clweave_table_t;
 #define CLWEAVE_PARAMETERS __global const clweave_table_t* restrict clweave_table, \
   __global uchar* clweave_notes, __global uchar* clweave_marks
 
@@ -57,6 +57,7 @@ typedef struct {
   __global uchar* marks;
   uchar mark;
   long2 item;
+  uint strays;
   clweave_bases_t bases;
   clweave_run_t runs[CLWEAVE_ROWS];
 } clweave_state_t;
@@ -64,7 +65,9 @@ typedef struct {
 #define CLWEAVE_BEGIN clweave_state_t clweave_own_state; CLWEAVE_STATE = &clweave_own_state; \
   clweave_state->table = clweave_table; clweave_state->notes = clweave_notes; \
   clweave_state->marks = clweave_marks; clweave_state->mark = clweave_table->mark; \
-  clweave_state->item = clweave_place_in(clweave_table->range);
+  clweave_state->item = clweave_place_in(clweave_table->range); clweave_state->strays = 0;
+// A search that has run off the end would find nothing in the sink, for ever.
+#define CLWEAVE_MAY_LOOP (clweave_state->strays < 1000)
 // For a launch that has been padded without the kernel's knowledge.
 #define CLWEAVE_SKIP_PADDING if (clweave_place_in(clweave_table->global_size).x < 0) return;
 CLWEAVE_INLINE size_t clweave_get_global_size(CLWEAVE_STATE, uint axis) {
@@ -103,7 +106,7 @@ CLWEAVE_INLINE void clweave_bind(CLWEAVE_STATE, int index, size_t base) {
 }
 
 // The first byte that the row does not allow, with the fault. The fault is -1 if there is none.
-static long2 clweave_fault(__global const clweave_table_t* table, __global uchar* marks, int index,
+long2 clweave_fault(__global const clweave_table_t* table, __global uchar* marks, int index,
                            long2 item, long at, long size, int how) {
   __global const clweave_row_t* row = &table->rows[index];
   const int fault = (how & CLWEAVE_WRITE) ? clweave_bad_write : clweave_bad_read;
@@ -125,7 +128,7 @@ static long2 clweave_fault(__global const clweave_table_t* table, __global uchar
 
 // Notes a fault against the given argument, or else the nearest. Returns whether the access may
 // take place. Within the argument it does even then, or a loop that waits for it would never end.
-static __attribute__((noinline)) bool clweave_judge(
+__attribute__((noinline)) bool clweave_judge(
     __global const clweave_table_t* table, __global uchar* notes, __global uchar* marks,
     clweave_bases_t bases, long2 item, size_t address, size_t size, int how, int space, int given) {
   ulong nearest = ULONG_MAX;
@@ -133,7 +136,7 @@ static __attribute__((noinline)) bool clweave_judge(
   int culprit = -1;
   for (int index = max(given, 0); index < (given < 0 ? CLWEAVE_USED_ROWS : given + 1); ++index) {
     __global const clweave_row_t* row = &table->rows[index];
-    if (given < 0 && row->space != space) continue;
+    if (given < 0 && row->space != (space == clweave_any_space ? clweave_global : space)) continue;
     const long at = (ptrdiff_t)(address - bases.of[index]);
     const long2 fault = clweave_fault(table, marks, index, item, at, size, how);
     if (fault.y < 0) return true;
@@ -141,8 +144,10 @@ static __attribute__((noinline)) bool clweave_judge(
     const ulong rank = distance != 0 ? distance + 1 : (how & ~CLWEAVE_MEMBER & ~row->allows) != 0;
     if (rank < nearest) nearest = rank, worst = fault, culprit = index;
   }
-  const bool may_be_other = given < 0 && nearest > 1 && (table->has_others || space == clweave_constant);
-  if (culprit < 0 || may_be_other) return true;
+  const bool may_be_elsewhere =
+      space == clweave_constant ? CLWEAVE_HAS_CONSTANT_DATA
+                                : space == clweave_any_space || (how & ~CLWEAVE_MEMBER & ~table->allows_elsewhere) == 0;
+  if (culprit < 0 || (given < 0 && nearest > 1 && may_be_elsewhere)) return true;
   __global const clweave_row_t* row = &table->rows[culprit];
   clweave_note(notes, culprit, worst.y,
                (worst.x < 0 ? worst.x - row->element_size + 1 : worst.x) / row->element_size);
@@ -167,8 +172,10 @@ CLWEAVE_INLINE bool clweave_allows(CLWEAVE_STATE, size_t address, size_t size, i
     }
   }
   if (!fits) {
-    return clweave_judge(clweave_state->table, clweave_state->notes, clweave_state->marks,
+    fits = clweave_judge(clweave_state->table, clweave_state->notes, clweave_state->marks,
                          clweave_state->bases, clweave_state->item, address, size, how, space, given);
+    clweave_state->strays += !fits;
+    return fits;
   }
   if (how == CLWEAVE_WRITE || how == (CLWEAVE_WRITE | CLWEAVE_MEMBER)) {
     const size_t last = (address + size - 1 - run.marks_low) >> run.shift;
@@ -186,21 +193,17 @@ CLWEAVE_SEE(__constant) {
   const bool passes = clweave_allows(clweave_state, (size_t)at, size, how, clweave_constant, given);
   return passes || size > sizeof clweave_zeros ? (__constant void*)at : (__constant void*)clweave_zeros;
 }
-#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
-CLWEAVE_SEE(__generic) {
-  const size_t address = given >= 0 ? (size_t)(__global void*)at : (size_t)to_global((void*)at);
-  const bool passes = (given < 0 && address == 0) ||
-                      clweave_allows(clweave_state, address, size, how, clweave_global, given);
-  return passes || size > CLWEAVE_SINK_BYTES ? (void*)at : (void*)clweave_state->notes;
+// Private, or generic where the compiler has that. No macro tells which: NVIDIA's sets none.
+CLWEAVE_SEE() {
+  const bool passes = __builtin_types_compatible_p(int*, __private int*) ||
+                      clweave_allows(clweave_state, (size_t)at, size, how, clweave_any_space, given);
+  return passes || size > CLWEAVE_SINK_BYTES ? (void*)at : (void*)(size_t)clweave_state->notes;
 }
-#else
-CLWEAVE_SEE(__private) { return (__private void*)at; }
 CLWEAVE_SEE(__local) { return (__local void*)at; }
 CLWEAVE_SEE(__global) {
   const bool passes = clweave_allows(clweave_state, (size_t)at, size, how, clweave_global, given);
   return passes || size > CLWEAVE_SINK_BYTES ? (__global void*)at : (__global void*)clweave_state->notes;
 }
-#endif
 #define clweave_at(pointer, index, count, how, given) \
   ((__typeof__(pointer + 0))clweave_see(clweave_state, pointer + index, count * sizeof *pointer, how, given))
 // To name an array touches nothing.
@@ -208,23 +211,25 @@ CLWEAVE_SEE(__global) {
   (__builtin_types_compatible_p(__typeof__(value), __typeof__((0, value))) ? how : 0)
 
 CLWEAVE_INLINE __attribute__((overloadable)) int4 clweave_pixel(CLWEAVE_STATE, int4 at, int given) {
+  if (given < 0) return at;
   __global const clweave_row_t* row = &clweave_state->table->rows[given];
   const bool is_in_plane = at.x >= 0 && at.x < row->image_width && at.y >= 0 && at.y < row->image_height;
   const long byte = (at.x + row->image_width * (at.y + row->image_height * at.z)) * row->element_size;
-  clweave_allows(clweave_state, clweave_state->bases.of[given] + (is_in_plane ? byte : row->bytes),
-                 row->element_size, CLWEAVE_WRITE, clweave_image, given);
-  return at;
+  const bool passes = clweave_allows(clweave_state, is_in_plane ? byte : row->bytes, row->element_size,
+                                     CLWEAVE_WRITE, clweave_image, given);
+  return passes ? at : (int4)(0);
 }
 CLWEAVE_INLINE __attribute__((overloadable)) int2 clweave_pixel(CLWEAVE_STATE, int2 at, int given) {
   return clweave_pixel(clweave_state, (int4)(at, 0, 0), given).xy;
 }
 )";
 
-std::string constants(std::size_t rows) {
+std::string constants(std::size_t rows, bool has_constant_data) {
   std::string text;
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, std::size_t>>{
            {"USED_ROWS", rows},
            {"ROWS", std::max<std::size_t>(rows, 1)},
+           {"HAS_CONSTANT_DATA", has_constant_data},
            {"SINK_BYTES", kSinkBytes},
            {"READ", kRead},
            {"WRITE", kWrite},
@@ -236,8 +241,10 @@ std::string constants(std::size_t rows) {
 
 }  // namespace
 
-std::string checks_text(std::size_t rows) { return constants(rows) + kShared + kChecks; }
+std::string checks_text(std::size_t rows, bool has_constant_data) {
+  return constants(rows, has_constant_data) + kShared + kChecks;
+}
 
-std::string scan_text() { return constants(1) + kShared + kScan; }
+std::string scan_text() { return constants(1, false) + kShared + kScan; }
 
 }  // namespace clweave::check

@@ -17,8 +17,8 @@ struct TableHead {
   std::array<std::int64_t, 3> global_size;
   /// What this launch writes into the marks. It changes, so that they need no clearing.
   std::int64_t mark;
-  /// The launch reaches buffers that are none of its arguments.
-  std::int64_t has_others;
+  /// `kRead` and `kWrite`, for buffers that are none of its arguments.
+  std::int64_t allows_elsewhere;
 };
 
 /// Places and sizes are in bytes, from where the kernel's pointer points.
@@ -48,7 +48,7 @@ inline constexpr std::size_t kSinkBytes = std::size_t{64} << 10;
 
 /// What rewritten code calls. Its kernel takes `CLWEAVE_PARAMETERS` last, and begins with
 /// `CLWEAVE_BEGIN`, then `clweave_bind` for each of its `rows` rows.
-std::string checks_text(std::size_t rows);
+std::string checks_text(std::size_t rows, bool has_constant_data);
 
 /// `clweave_scan(table, notes, marks, row)` looks for unwritten elements, over width and rows.
 std::string scan_text();

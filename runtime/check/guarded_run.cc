@@ -6,6 +6,7 @@
 #include <random>
 #include <utility>
 
+#include "runtime/check/checked_kernel.h"
 #include "runtime/opencl/program.h"
 
 namespace clweave::check {
@@ -23,6 +24,12 @@ void for_each_row(const Declaration& declared, Visit visit) {
   for (std::size_t row = 0; row < declared.rows; ++row)
     visit(declared.first + row * declared.pitch);
 }
+
+// An element of an `overwrite` that no run has changed.
+struct Suspect {
+  const Declaration* user;
+  std::size_t at;
+};
 
 // The copy that serves the arguments with one view.
 class GuardedCopy {
@@ -52,8 +59,9 @@ class GuardedCopy {
     if (!first.use) return bench_.write(whole_, 0, before_);
     bench_.read(*uses_[*first.use].memory, offset_of(first, uses_),
                 std::span(before_).subspan(guard_, size_));
-    if (is_overwritten()) {
-      for_each_row(first, [&](std::size_t row) { scramble(guard_ + row, first.row_bytes); });
+    for (const Declaration* user : users) {
+      if (!gets_noise(*user)) continue;
+      for_each_row(*user, [&](std::size_t row) { scramble(guard_ + row, user->row_bytes); });
     }
     bench_.write(whole_, 0, before_);
   }
@@ -77,10 +85,10 @@ class GuardedCopy {
 
   [[nodiscard]] bool has_suspects() const { return !suspects_.empty(); }
   void complain_if_proven(const Job& job, Complaints& complaints) const {
-    const Declaration& declared = *users[0];
-    if (!has_suspects() || runs_ < 2 || runs_ * declared.element_size < kBytesOfProof) return;
-    complaints.push_back(
-        describe(job, declared, Fault::unwritten, suspects_[0] / declared.element_size));
+    if (!has_suspects()) return;
+    const auto [user, at] = suspects_[0];
+    if (runs_ < 2 || runs_ * user->element_size < kBytesOfProof) return;
+    complaints.push_back(describe(job, *user, Fault::unwritten, at / user->element_size));
   }
 
   void copy_back() const {
@@ -94,8 +102,11 @@ class GuardedCopy {
   opencl::Memory inner;
 
  private:
-  [[nodiscard]] bool is_overwritten() const {
-    return users.size() == 1 && users[0]->use && users[0]->mode == AccessMode::overwrite;
+  [[nodiscard]] bool gets_noise(const Declaration& user) const {
+    return user.mode == AccessMode::overwrite &&
+           std::ranges::none_of(users, [&](const Declaration* other) {
+             return share_elements(user, *other, uses_);
+           });
   }
 
   template <class Visit>
@@ -106,18 +117,19 @@ class GuardedCopy {
   }
 
   void find_suspects() {
-    if (!is_overwritten()) return;
-    const Declaration& declared = *users[0];
-    const auto has_changed = [&](std::size_t at) {
-      const std::byte* old = &before_[guard_ + at];
-      return !std::equal(old, old + declared.element_size, &after_[guard_ + at]);
+    const auto has_changed = [&](const Suspect& element) {
+      const std::byte* old = &before_[guard_ + element.at];
+      return !std::equal(old, old + element.user->element_size, &after_[guard_ + element.at]);
     };
     if (runs_++ != 0) return void(std::erase_if(suspects_, has_changed));
-    for_each_row(declared, [&](std::size_t row) {
-      for (std::size_t at = row; at < row + declared.row_bytes; at += declared.element_size) {
-        if (!has_changed(at)) suspects_.push_back(at);
-      }
-    });
+    for (const Declaration* user : users) {
+      if (!user->use || !gets_noise(*user)) continue;
+      for_each_row(*user, [&](std::size_t row) {
+        for (std::size_t at = row; at < row + user->row_bytes; at += user->element_size) {
+          if (!has_changed({user, at})) suspects_.push_back({user, at});
+        }
+      });
+    }
   }
 
   const Bench& bench_;
@@ -127,8 +139,7 @@ class GuardedCopy {
   opencl::Memory whole_;
   Bytes before_;
   Bytes after_;
-  /// The first bytes of the elements that no run has changed.
-  std::vector<std::size_t> suspects_;
+  std::vector<Suspect> suspects_;
   std::size_t runs_ = 0;
 };
 
@@ -151,7 +162,8 @@ Complaints guarded_run(const Bench& bench, const Job& job, exec::Uses uses) {
   bench.set_arguments(kernel, job, uses);
   std::deque<GuardedCopy> copies;
   // These would see a second run.
-  bool has_side_effects = job.has_others;
+  bool has_side_effects =
+      job.kernel->checked->has_side_effects || std::ranges::any_of(uses, is_other_buffer);
   for (const Declaration& declared : job.declarations) {
     has_side_effects |= is_image(declared, uses) && declared.mode == AccessMode::read_write;
     if (!declared.buffer || is_image(declared, uses)) continue;

@@ -60,12 +60,19 @@ TableRow row_for(const Declaration& declared, const Parameter& parameter, exec::
   return row;
 }
 
+std::int64_t allowed_elsewhere(exec::Uses uses) {
+  std::int64_t how = 0;
+  for (const exec::Use& use : uses) {
+    if (is_other_buffer(use)) how |= writes(use.mode) ? kRead | kWrite : kRead;
+  }
+  return how;
+}
+
 // What another argument writes into the same bytes would not be marked.
 bool can_be_marked(const Job& job, const Declaration& declared, exec::Uses uses) {
   return declared.use && declared.mode == AccessMode::overwrite &&
-         !job.kernel->checked->unseen_images.contains(declared.argument) &&
          std::ranges::none_of(job.declarations, [&](const Declaration& other) {
-           return other.may_write() && are_aliases(declared, other, uses);
+           return other.may_write() && share_elements(declared, other, uses);
          });
 }
 
@@ -100,9 +107,9 @@ std::vector<TableRow> WatchedRun::rows_for(const Job& job, exec::Uses uses) {
   return rows;
 }
 
-void WatchedRun::send_table(const Job& job, const std::vector<TableRow>& rows) {
+void WatchedRun::send_table(const Job& job, exec::Uses uses, const std::vector<TableRow>& rows) {
   const detail::Extent& global = job.launch.grid.global;
-  TableHead head{{1, 1, 1}, {1, 1, 1}, mark_, job.has_others};
+  TableHead head{{1, 1, 1}, {1, 1, 1}, mark_, allowed_elsewhere(uses)};
   std::copy_n(global.values.begin(), global.dimensions, head.global_size.begin());
   std::copy_n(job.given.values.begin(), job.given.dimensions, head.range.begin());
   std::vector<std::byte> table(sizeof head +
@@ -150,7 +157,7 @@ Complaints WatchedRun::collect(const Job& job) {
 
 std::optional<Complaints> WatchedRun::run(const Job& job, exec::Uses uses) {
   const std::vector<TableRow> rows = rows_for(job, uses);
-  send_table(job, rows);
+  send_table(job, uses, rows);
   if (rows.size() > clean_rows_) {
     const std::int32_t zero = 0;
     bench_.enqueue().fill(bench_.notes.handle(), 0, kSinkBytes, std::as_bytes(std::span(&zero, 1)));
@@ -177,7 +184,8 @@ std::optional<Complaints> WatchedRun::run(const Job& job, exec::Uses uses) {
     if (rows[index].marks != TableRow::kNoMarks) scan(rows[index], index);
   }
   Complaints complaints = collect(job);
-  opencl::check(opencl::status_of(launch()), "a command on the device");
+  // NVIDIA may call it unfinished even now.
+  opencl::check(std::min(opencl::status_of(launch()), CL_COMPLETE), "a command on the device");
   return complaints;
 }
 

@@ -22,7 +22,7 @@ class WatchedRun {
 
  private:
   std::vector<TableRow> rows_for(const Job& job, exec::Uses uses);
-  void send_table(const Job& job, const std::vector<TableRow>& rows);
+  void send_table(const Job& job, exec::Uses uses, const std::vector<TableRow>& rows);
   void set_own_arguments(opencl::Kernel& kernel, cl_uint first) const;
   void scan(const TableRow& row, cl_int index);
   Complaints collect(const Job& job);

@@ -72,7 +72,8 @@ struct ProgramRecord {
 inline std::shared_ptr<KernelRecord> find_kernel(const std::shared_ptr<ProgramRecord>& program,
                                                  std::string_view name) {
   for (KernelRecord& kernel : program->kernels) {
-    if (kernel.kernel.signature().name == name) return {program, &kernel};
+    if (opencl::as_written(kernel.kernel.signature().name) == opencl::as_written(name))
+      return {program, &kernel};
   }
   return nullptr;
 }

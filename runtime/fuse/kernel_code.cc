@@ -39,16 +39,6 @@ bool qualifies_variable(const Tokens& tokens, std::size_t at) {
   return true;
 }
 
-bool declares_variable_in(const Declaration& declaration, const char* space) {
-  const Tokens& tokens = declaration.tokens;
-  if (declaration.kind != Kind::function && declaration.kind != Kind::variable) return false;
-  for (std::size_t at = declaration.is_callable() ? declaration.body_at : 0; at < tokens.size();
-       ++at) {
-    if (is_keyword(tokens[at], space) && qualifies_variable(tokens, at)) return true;
-  }
-  return false;
-}
-
 // Items that have returned would run on into the next kernel while the others wait.
 bool may_return_before_barrier(const Outline& program, const Declaration& function) {
   const auto waits = [&](const std::string& token) {
@@ -90,16 +80,34 @@ bool is_cast_to_scalar_pointer(const Tokens& tokens, std::size_t star) {
 
 }  // namespace
 
-std::string obstacle_to_copying(const Declaration& declaration) {
+bool declares_variable_in(const Declaration& declaration, const char* space) {
   const Tokens& tokens = declaration.tokens;
-  if (declaration.kind == Kind::variable && !declares_variable_in(declaration, "constant")) {
-    return "it uses a program-scope variable";
+  if (declaration.kind != Kind::function && declaration.kind != Kind::variable) return false;
+  for (std::size_t at = declaration.is_callable() ? declaration.body_at : 0; at < tokens.size();
+       ++at) {
+    if (is_keyword(tokens[at], space) && qualifies_variable(tokens, at)) return true;
   }
-  if (declaration.kind == Kind::function &&
-      std::count(tokens.begin() + declaration.body_at, tokens.end(), "static") != 0) {
-    return "it has a static variable";
+  return false;
+}
+
+bool keeps_state(const Declaration& declaration) {
+  const Tokens& tokens = declaration.tokens;
+  if (declaration.kind == Kind::variable) {
+    return !declares_variable_in(declaration, "constant") &&
+           std::ranges::count(tokens, "sampler_t") == 0;
   }
-  return std::ranges::count(tokens, "__COUNTER__") != 0 ? "it uses __LINE__ or __COUNTER__" : "";
+  return declaration.kind == Kind::function &&
+         std::count(tokens.begin() + declaration.body_at, tokens.end(), "static") != 0;
+}
+
+std::string obstacle_to_copying(const Declaration& declaration) {
+  if (keeps_state(declaration)) {
+    return declaration.is_callable() ? "it has a static variable"
+                                     : "it uses a program-scope variable";
+  }
+  return std::ranges::count(declaration.tokens, "__COUNTER__") != 0
+             ? "it uses __LINE__ or __COUNTER__"
+             : "";
 }
 
 KernelCode::KernelCode(std::shared_ptr<const Outline> program, std::string name,

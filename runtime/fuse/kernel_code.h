@@ -20,6 +20,10 @@ enum class Passing : char {
   null_pointer,
 };
 
+/// `space` is an address space, such as "local".
+bool declares_variable_in(const Declaration& declaration, const char* space);
+/// Whether it has a variable that outlives a launch.
+bool keeps_state(const Declaration& declaration);
 /// Why a copy in another program could behave differently, or empty.
 std::string obstacle_to_copying(const Declaration& declaration);
 

@@ -87,14 +87,14 @@ void find_sizes_by_trial(cl_kernel kernel, Signature& signature) {
 
 std::ostream& operator<<(std::ostream& out, const Position& position) {
   const Parameter& parameter = position.signature.parameters[position.index];
-  out << position.signature.name << ", argument " << position.index + 1;
+  out << as_written(position.signature.name) << ", argument " << position.index + 1;
   if (parameter.kind == Parameter::Kind::unknown) return out;
   out << " (";
   if (parameter.kind == Parameter::Kind::global) out << "global ";
   if (parameter.kind == Parameter::Kind::global && parameter.is_read_only) out << "const ";
   if (parameter.kind == Parameter::Kind::constant) out << "constant ";
   if (parameter.kind == Parameter::Kind::local) out << "local ";
-  return out << parameter.type_name << ' ' << parameter.name << ')';
+  return out << parameter.type_name << ' ' << as_written(parameter.name) << ')';
 }
 
 }  // namespace clweave::opencl

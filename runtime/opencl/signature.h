@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <iosfwd>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/opencl/device.h"
@@ -44,6 +45,11 @@ struct Signature {
   /// Taken by the kernel's own `local` variables.
   std::size_t local_bytes = 0;
 };
+
+/// PoCL reports a name that a built-in function has too, such as `distance`, with a prefix.
+inline std::string_view as_written(std::string_view name) {
+  return name.starts_with("_cl_") ? name.substr(4) : name;
+}
 
 /// Prints as: blend, argument 2 (global float* sum)
 struct Position {

@@ -68,6 +68,13 @@ TEST_P(AnyKernel, LeavesPartOfAnOverwriteUnwritten) {
   EXPECT_THAT(verdict(), mentions("left element 10 of"));
 }
 
+TEST_P(AnyKernel, LeavesAGapInOneOfTwoPartsOfABuffer) {
+  const Kernel two =
+      made_from("kernel void k(global int* low, global int* high) { low[I] = high[I + 4] = 1; }");
+  rt.launch(two, {4}, overwrite(b).part(0, 4), overwrite(b).part(4, 5));
+  EXPECT_THAT(verdict(), mentions("argument 2", "left element 8"));
+}
+
 TEST_P(AnyKernel, WritesAnUnusedArgument) {
   rt.launch(move, {4}, read(a), unused(b), 0, 7, kNone, kNone);
   EXPECT_THAT(verdict(),
@@ -178,6 +185,29 @@ TEST_F(Source, ARecordingIsCheckedLaunchByLaunch) {
   EXPECT_THAT(verdict(), mentions("read element 1 of buffer \"between\"", "per_item"));
 }
 
+TEST_F(Source, AnOverrunThroughAHelperIsItsOwnArguments) {
+  const Kernel through = rt.compile(R"(
+    void put(global int* to, constant int* from, int at) { global int* last = to + at - 1; last[1] = *from; }
+    kernel void normalize(global int* distance, global int* next, constant int* table, int to, int from) {
+      put(distance, table + from, to);
+    })")
+                             .kernel("normalize");
+  rt.launch(through, {1}, write(a.slice(0, 32)), write(a.slice(32, 32)), read(b), 32, 0,
+            also(read(b)));
+  EXPECT_THAT(verdict(),
+              mentions("normalize, argument 1 (global int* distance): wrote element 32"));
+  rt.launch(through, {1}, write(a), unused(), read(b), 0, 1 << 28);
+  EXPECT_THAT(verdict(), mentions("argument 3", "read element 268435456"));
+}
+
+TEST_F(Source, ASearchThatRunsOffTheEndEnds) {
+  const Kernel search = kernel(
+      "kernel void k(global int* in, global int* out) { int i = 0; while (in[i] < 99) ++i; *out = "
+      "i; }");
+  rt.launch(search, {1}, read(a), write(b));
+  EXPECT_THAT(verdict(), mentions("read element 64 of buffer \"a\""));
+}
+
 TEST_F(Source, AnAdoptedKernelIsCheckedFromTheDriversText) {
   const std::string text = std::string("#define I get_global_id(0)\n") + kMove;
   const char* source = text.c_str();
@@ -217,13 +247,17 @@ TEST_F(Checked, FaultsAreFoundThroughHelpersCastsAndAtomics) {
 }
 
 TEST_F(Checked, AnImageMustBeOverwrittenWhole) {
-  const Kernel paint = kernel(R"(kernel void k(write_only image2d_t out) {
-    write_imagef(out, (int2)(I, get_global_id(1)), (float4)(1)); })");
+  const Kernel paint = kernel(R"(
+    void put(write_only image2d_t to) { write_imagef(to, (int2)(I, get_global_id(1)), (float4)(1)); }
+    const sampler_t kNearest = CLK_FILTER_NEAREST;
+    kernel void k(write_only image2d_t out) { sampler_t idle = kNearest; put(out); })");
   const auto image = rt.image<float>("picture", {8, 4}, {CL_R, CL_FLOAT});
   rt.launch(paint, {8, 4}, overwrite(image));
   EXPECT_EQ(rt.download(image).get(), std::vector<float>(32, 1));
   rt.launch(paint, {7, 4}, overwrite(image));
   EXPECT_THAT(verdict(), mentions("left element 7 of buffer \"picture\""));
+  rt.launch(paint, {9, 4}, write(image));
+  EXPECT_THAT(verdict(), mentions("wrote a pixel outside image \"picture\""));
 }
 
 TEST(CheckMode, TheEnvironmentTurnsItOn) {

@@ -127,6 +127,23 @@ TEST_F(Checked, AKernelWhoseAccessesAreHiddenIsGuardedInstead) {
   EXPECT_THAT(verdict(), mentions("wrote element 4"));
 }
 
+TEST_F(Checked, GenericPointersAreFollowed) {
+  if (!rt.device_name().starts_with("NVIDIA")) GTEST_SKIP() << "this driver has none";
+  const Kernel put = kernel(R"(void put(int* to, int value) { *to = value; }
+    kernel void k(global int* out, int step) {
+      int own, *any[2] = {&own, out};
+      put(any[0], 7);
+      put(I % 2 ? any[1] + I : out + I, own);
+      put(out + I + step, own);
+    })",
+                            "-cl-std=CL2.0");
+  const auto out = ints("out", 4);
+  rt.launch(put, {4}, overwrite(out), 0);
+  EXPECT_EQ(rt.download(out).get(), all(7));
+  rt.launch(put, {4}, overwrite(out), 1);
+  EXPECT_THAT(verdict(), mentions("wrote element 4"));
+}
+
 TEST_F(Checked, LoopsAndHostTasksRunAsUsual) {
   const Kernel count_down = kernel("kernel void k(global int* left) { --*left; }");
   const auto left = ints("left", 1);
