@@ -248,15 +248,18 @@ TEST_F(Checked, FaultsAreFoundThroughHelpersCastsAndAtomics) {
 
 TEST_F(Checked, AnImageMustBeOverwrittenWhole) {
   const Kernel paint = kernel(R"(
-    void put(write_only image2d_t to) { write_imagef(to, (int2)(I, get_global_id(1)), (float4)(1)); }
     const sampler_t kNearest = CLK_FILTER_NEAREST;
-    kernel void k(write_only image2d_t out) { sampler_t idle = kNearest; put(out); })");
+    void put(write_only image2d_t to, float4 color) { write_imagef(to, (int2)(I, get_global_id(1)), color); }
+    kernel void k(write_only image2d_t out, read_only image2d_t in) {
+      put(out, 1 + read_imagef(in, kNearest, (int2)(0)));
+    })");
+  const auto black = rt.image<float>("black", {1, 1}, {CL_R, CL_FLOAT});
   const auto image = rt.image<float>("picture", {8, 4}, {CL_R, CL_FLOAT});
-  rt.launch(paint, {8, 4}, overwrite(image));
+  rt.launch(paint, {8, 4}, overwrite(image), read(black));
   EXPECT_EQ(rt.download(image).get(), std::vector<float>(32, 1));
-  rt.launch(paint, {7, 4}, overwrite(image));
+  rt.launch(paint, {7, 4}, overwrite(image), read(black));
   EXPECT_THAT(verdict(), mentions("left element 7 of buffer \"picture\""));
-  rt.launch(paint, {9, 4}, write(image));
+  rt.launch(paint, {9, 4}, write(image), read(black));
   EXPECT_THAT(verdict(), mentions("wrote a pixel outside image \"picture\""));
 }
 
