@@ -1,5 +1,7 @@
 #include <clweave/runtime.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "runtime/api/misuse.h"
 #include "runtime/api/state.h"
 #include "runtime/opencl/build.h"
@@ -34,7 +36,8 @@ Runtime::~Runtime() {
   const bool was_idle = !state_->executor.has_had_tasks();
   state_->dot_file.write(was_idle, [this](std::ostream& out) { dump_dot(out); });
   state_->trace_file.write(was_idle, [this](std::ostream& out) {
-    const std::filesystem::path ending = state_->trace_file.path().extension();
+    const std::string ending = boost::to_lower_copy(state_->trace_file.path().extension().string(),
+                                                    std::locale::classic());
     if (ending == ".svg") return dump_svg(out);
     ending == ".txt" ? dump_report(out) : dump_trace(out);
   });

@@ -116,8 +116,8 @@ void Executor::run_on_worker(HeldTask& held) {
   const bool runs = !held.event_fault && !held.is_claimed.exchange(true);
   SideQueue* native_queue = nullptr;
   Cause cause;
-  const auto start = inspect::Clock::now();
   if (runs) {
+    held.started = command.foreign() != nullptr ? held.released : inspect::Clock::now();
     cause = attempt([&] {
       if (command.kind == Command::Kind::native) {
         native_queue = open_native_queue(held);
@@ -134,7 +134,7 @@ void Executor::run_on_worker(HeldTask& held) {
   const std::scoped_lock lock(mutex_);
   catch_up();
   workers_.offer_to_poll();
-  if (runs && command.kind == Command::Kind::host) note_run(held, start, end);
+  if (runs && command.kind == Command::Kind::host) note_run(held, held.started, end);
   if (runs && command.shown_as == TracedTask::Kind::kernel) ++lanes_.counters().launches;
   if (cause) add_failure(held.number, cause);
   if (native_queue != nullptr) cause = first_of(cause, held.late_fault);

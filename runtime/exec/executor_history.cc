@@ -94,13 +94,15 @@ void Executor::note_run(const HeldTask& held, inspect::Clock::time_point start,
   if (node == nullptr) return;
   if (!node->started) {
     node->queued = held.released;
-    node->submitted = held.given_to_workers;
+    node->submitted = std::min(held.given_to_workers, start);
     node->started = start;
   }
   if (held.nest) {
     node->kind = TaskKind::loop;
     node->track = "loops";
     if (held.nest->awaited) return;
+  } else if (held.task.command()->foreign() != nullptr) {
+    node->track = "foreign events";
   } else {
     const auto worker =
         worker_numbers_.try_emplace(std::this_thread::get_id(), worker_numbers_.size());
@@ -135,10 +137,17 @@ inspect::Record Executor::copy_record() {
   lanes_.events()->retire();
   const std::scoped_lock lock(mutex_);
   catch_up();
-  inspect::Record record{history_, task_count_, count(), device_.name, lanes_.mapping()};
+  inspect::Record record{history_,         task_count_,
+                         count(),          device_.name,
+                         lanes_.mapping(), device_.is_cpu ? device_.compute_units : 0};
   for (Node& node : record.history.nodes) {
     const bool is_finished = node.stamp && lanes_.planner().is_finished(*node.stamp);
     if (is_finished && node.state == TaskState::unfinished) node.state = TaskState::done;
+    const HeldTask* held = held_.find(node.number);
+    if (held != nullptr && held->started.load() != inspect::Clock::time_point()) {
+      node.started = held->started.load();
+      node.track = "a worker";
+    }
   }
   return record;
 }

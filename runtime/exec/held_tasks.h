@@ -50,6 +50,7 @@ struct HeldTask {
 
   // For the threads that have no lock.
   inspect::Clock::time_point given_to_workers;
+  std::atomic<inspect::Clock::time_point> started;
   std::atomic<bool> is_claimed = false;  // By the worker that starts it, or by `doom`.
   std::atomic<std::size_t> events_awaited = 0;
   Cause event_fault;
@@ -64,6 +65,11 @@ class HeldTasks {
   /// adding it to `blockers`.
   void follow(std::uint64_t number, plan::Demand& demand, Blockers& blockers);
   [[nodiscard]] bool is_held(std::uint64_t number) const { return tasks_.contains(number); }
+  /// Null unless it is held.
+  HeldTask* find(std::uint64_t number) {
+    const auto found = tasks_.find(number);
+    return found == tasks_.end() ? nullptr : &found->second;
+  }
   /// What following a task comes down to that is no longer held.
   [[nodiscard]] const plan::Frontier& stamps_of(std::uint64_t number) const;
 

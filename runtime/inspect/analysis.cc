@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "runtime/inspect/text.h"
 #include "runtime/plan/demand.h"
 
 namespace clweave::inspect {
@@ -13,6 +15,7 @@ using Kind = TracedTask::Kind;
 
 // A shorter gap between tasks is the cost of the calls; a longer one is the program's own doing.
 constexpr Duration kLongestGapOfCalls = std::chrono::microseconds(100);
+constexpr Duration kShortestStall = std::chrono::milliseconds(10);
 // Each takes two passes over the graph.
 constexpr std::size_t kMostBuffersTried = 16;
 
@@ -26,22 +29,11 @@ std::vector<Interval> joined(std::vector<Interval> intervals, Duration bridged =
   return stretches;
 }
 
-template <class Counts>
-std::vector<Interval> stretches_of(const Timeline& timeline, Counts counts) {
-  std::vector<Interval> runs;
-  for (const Node& task : timeline.nodes()) {
-    if (has_worked(task) && counts(task)) runs.push_back({*task.started, *task.ended});
-  }
-  return joined(std::move(runs));
-}
-
 Duration length_of(const std::vector<Interval>& stretches) {
   Duration sum{};
   for (const Interval& stretch : stretches) sum += stretch.length();
   return sum;
 }
-
-bool is_heavy(const Node& task) { return task.duration() >= plan::kLightBelow; }
 
 // For each buffer its last false edge on the critical path, and as a first guess at the cost, the
 // time of the tasks at the ends of them all.
@@ -67,38 +59,77 @@ std::vector<FalseDependency> suspects_on(const Timeline& timeline) {
 }  // namespace
 
 std::vector<Interval> busy_stretches(const Timeline& timeline) {
-  return stretches_of(timeline, [](const Node& /*task*/) { return true; });
+  std::vector<Interval> runs;
+  for (const Node& task : timeline.nodes()) {
+    if (has_worked(task)) runs.push_back({*task.started, *task.ended});
+  }
+  return joined(std::move(runs));
+}
+
+std::vector<Stall> stalls_in(const Timeline& timeline) {
+  std::vector<const Node*> tasks;
+  for (const Node& task : timeline.nodes()) {
+    if (has_worked(task)) tasks.push_back(&task);
+  }
+  std::ranges::sort(tasks, {}, [](const Node* task) { return *task->started; });
+  std::vector<Stall> stalls;
+  Clock::time_point idle_since;
+  for (const Node* task : tasks) {
+    const Duration pause = *task->started - std::max(idle_since, *task->called);
+    if (pause >= kShortestStall) stalls.push_back({pause, task});
+    idle_since = std::max(idle_since, *task->ended);
+  }
+  return stalls;
 }
 
 TimeShares time_shares(const Timeline& timeline) {
-  const auto time_of = [&](std::initializer_list<Kind> kinds) {
-    return length_of(stretches_of(timeline, [&](const Node& task) {
-      return is_heavy(task) && std::ranges::count(kinds, task.kind) != 0;
-    }));
+  const std::vector<Interval> busy = busy_stretches(timeline);
+  const Clock::time_point end = busy.back().end;
+  // A task that is still running counts up to the last end.
+  const auto time_of = [&](auto counts) {
+    std::vector<Interval> runs;
+    for (const Node& task : timeline.nodes()) {
+      if (!task.started || *task.started > end || task.kind == Kind::loop || !counts(task.kind))
+        continue;
+      const Interval run{*task.started, task.ended.value_or(end)};
+      if (run.length() >= plan::kLightBelow) runs.push_back(run);
+    }
+    return length_of(joined(std::move(runs)));
   };
   std::vector<Interval> lives;
-  Duration work{};
+  TimeShares shares{};
   for (const Node& task : timeline.nodes()) {
-    if (has_run(task)) lives.push_back({std::min(*task.called, *task.started), *task.ended});
-    if (has_worked(task)) work += task.duration();
+    if (task.started && *task.started <= end) {
+      lives.push_back(
+          {std::min(*task.called, *task.started), std::min(task.ended.value_or(end), end)});
+    }
+    if (has_worked(task)) shares.work += task.duration();
+    if (task.kind == Kind::kernel && task.duration() >= plan::kLightBelow)
+      shares.kernel_work += task.duration();
   }
   lives = joined(std::move(lives), kLongestGapOfCalls);
-  const Duration whole = lives.back().end - lives.front().begin;
-  return {.kernels = time_of({Kind::kernel, Kind::native}),
-          .transfers = time_of({Kind::transfer, Kind::command}),
-          .host_tasks = time_of({Kind::host}),
-          .launches = length_of(lives) - length_of(stretches_of(timeline, is_heavy)),
-          .nothing_submitted = whole - length_of(lives),
-          .whole = whole,
-          .busy = length_of(busy_stretches(timeline)),
-          .work = work};
+  shares.kernels = time_of([](Kind kind) { return kind == Kind::kernel || kind == Kind::native; });
+  shares.transfers =
+      time_of([](Kind kind) { return kind == Kind::transfer || kind == Kind::command; });
+  shares.host_tasks = time_of([](Kind kind) { return kind == Kind::host; });
+  const Duration waiting = length_of(lives) - time_of([](Kind /*kind*/) { return true; });
+  for (const Stall& stall : stalls_in(timeline)) shares.stalls += stall.length;
+  shares.stalls = std::min(shares.stalls, waiting);
+  shares.launches = waiting - shares.stalls;
+  shares.whole = end - lives.front().begin;
+  shares.nothing_submitted = shares.whole - length_of(lives);
+  shares.busy = length_of(busy);
+  return shares;
 }
 
-std::vector<Total> totals_by_name(std::span<const Node* const> tasks) {
+std::vector<Total> totals_by_name(std::span<const Node* const> tasks, std::size_t most) {
+  std::set<std::string_view> names;
+  for (const Node* task : tasks) names.insert(task->name);
   std::map<std::string, Total> by_name;
   for (const Node* task : tasks) {
     if (!has_worked(*task)) continue;
-    Total& total = by_name.try_emplace(task->name, task->name).first->second;
+    const std::string name = names.size() <= most ? task->name : family_of(*task);
+    Total& total = by_name.try_emplace(name, name).first->second;
     ++total.count;
     total.time += task->duration();
     total.shortest = std::min(total.shortest, task->duration());

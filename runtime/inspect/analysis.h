@@ -28,6 +28,8 @@ struct TimeShares {
   Duration host_tasks;
   /// Work had been submitted, and nothing ran but tasks too short to hide a launch.
   Duration launches;
+  /// The same, for so long at a stretch that it is no launch.
+  Duration stalls;
   Duration nothing_submitted;
 
   /// From the first call to the last end.
@@ -36,7 +38,17 @@ struct TimeShares {
   Duration busy;
   /// The sum over all tasks.
   Duration work;
+  /// The same over the kernels that count above.
+  Duration kernel_work;
 };
+
+/// A long time in which nothing ran, though the task had been submitted.
+struct Stall {
+  Duration length;
+  const Node* task;
+};
+
+std::vector<Stall> stalls_in(const Timeline& timeline);
 
 /// Some task has run.
 TimeShares time_shares(const Timeline& timeline);
@@ -49,8 +61,8 @@ struct Total {
   Duration longest{};
 };
 
-/// Largest first.
-std::vector<Total> totals_by_name(std::span<const Node* const> tasks);
+/// Largest first. If there are more than `most` names, they are those of families.
+std::vector<Total> totals_by_name(std::span<const Node* const> tasks, std::size_t most);
 
 /// The edges of one buffer that only its reuse causes.
 struct FalseDependency {

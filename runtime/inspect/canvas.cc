@@ -87,6 +87,11 @@ void Canvas::add_edge(std::size_t from, std::size_t to, Attributes attributes) {
   boost::get(boost::edge_attribute, drawing_->graph)[edge] = std::move(attributes);
 }
 
+void Canvas::hurry() {
+  boost::get_property(drawing_->graph, boost::graph_graph_attribute)
+      .insert({{"splines", "line"}, {"nslimit", "2"}, {"mclimit", "0.1"}});
+}
+
 void Canvas::write(std::ostream& out) const { boost::write_graphviz(out, drawing_->graph); }
 
 }  // namespace clweave::inspect

@@ -31,6 +31,8 @@ class Canvas {
   /// Returns the node's number. They count from 0.
   std::size_t add_node(Attributes attributes, std::optional<std::uint32_t> column);
   void add_edge(std::size_t from, std::size_t to, Attributes attributes);
+  /// Has Graphviz draw straight edges and try few layouts, as a dense graph would take it minutes.
+  void hurry();
   void write(std::ostream& out) const;
 
  private:

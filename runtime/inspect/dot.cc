@@ -15,7 +15,9 @@ namespace {
 
 // Beyond these, Graphviz takes minutes and nobody can read the result.
 constexpr std::size_t kMostBoxes = 300;
-constexpr std::size_t kMostEdges = 900;
+constexpr std::size_t kMostEdges = 600;
+constexpr std::size_t kMostLabelledEdges = 120;
+constexpr std::size_t kLongestName = 200;
 constexpr std::size_t kMostReasons = 3;
 
 // All the edges from the tasks of one box to those of another.
@@ -49,7 +51,10 @@ std::string label_for(const Arrow& arrow) {
 
 std::string heading_of(const Fold& fold) {
   const Node& first = *fold.front();
-  if (fold.size() == 1) return first.name + " #" + std::to_string(first.number);
+  const auto shortened = [](const std::string& name) {
+    return name.size() <= kLongestName ? name : one_line(name);
+  };
+  if (fold.size() == 1) return shortened(first.name) + " #" + std::to_string(first.number);
   const auto common = [&](std::string Node::*text) {
     const auto is_same = [&](const Node* task) { return task->*text == first.*text; };
     const auto is_like = [&](const Node* task) {
@@ -59,7 +64,8 @@ std::string heading_of(const Fold& fold) {
     return std::ranges::all_of(fold, is_like) ? without_numbers(first.*text) : std::string();
   };
   const std::string buffers = first.kind == TracedTask::Kind::kernel ? common(&Node::buffers) : "";
-  return common(&Node::name) + " x " + std::to_string(fold.size()) +
+  const std::string name = common(&Node::name);
+  return shortened(name.empty() ? family_of(first) : name) + " x " + std::to_string(fold.size()) +
          (buffers.empty() ? "" : "\n(" + one_line(buffers, 40) + ')');
 }
 
@@ -73,6 +79,8 @@ std::string times_of(const Fold& fold) {
   if (count == 0) return fold.back()->state == TracedTask::State::done ? "\nnot timed" : "";
   return '\n' + text_of(sum) + (fold.size() == 1 ? "" : ", " + text_of(sum / count) + " each");
 }
+
+bool has_failed(const Fold& fold) { return fold.front()->state == TracedTask::State::failed; }
 
 class Drawing {
  public:
@@ -93,14 +101,20 @@ class Drawing {
     if (arrows_.size() > kMostEdges) {
       drawn_ = std::min(drawn_, std::next(arrows_.begin(), kMostEdges)->first.first + 1);
     }
+    first_failure_ = std::ranges::find_if(folds_, has_failed) - folds_.begin();
   }
 
   void write(std::ostream& out) {
     Canvas canvas(title(), "queue");
-    for (std::size_t box = 0; box < drawn_; ++box) add_box(canvas, box);
+    std::vector<std::size_t> vertex_of(folds_.size());
+    for (std::size_t box = 0; box < folds_.size(); ++box) {
+      if (is_drawn(box)) vertex_of[box] = add_box(canvas, box);
+    }
+    if (is_dense()) canvas.hurry();
     for (const auto& [ends, arrow] : arrows_) {
       const auto [to, from] = ends;
-      if (to < drawn_ && from < drawn_) canvas.add_edge(from, to, look_of(arrow, from >= to));
+      if (is_drawn(to) && is_drawn(from))
+        canvas.add_edge(vertex_of[from], vertex_of[to], look_of(arrow, from >= to));
     }
     canvas.write(out);
   }
@@ -109,6 +123,11 @@ class Drawing {
   [[nodiscard]] std::size_t box_of(const Node& task) const {
     return box_of_[timeline_.index_of(task.number)];
   }
+
+  [[nodiscard]] bool is_drawn(std::size_t box) const {
+    return box < drawn_ || box == first_failure_;
+  }
+  [[nodiscard]] bool is_dense() const { return arrows_.size() > kMostLabelledEdges; }
 
   [[nodiscard]] std::string title() const {
     std::string text = timeline_.extent();
@@ -152,7 +171,7 @@ class Drawing {
   }
 
   [[nodiscard]] Attributes look_of(const Arrow& arrow, bool leads_back) const {
-    Attributes look{{"label", label_for(arrow)}};
+    Attributes look{{is_dense() ? "tooltip" : "label", label_for(arrow)}};
     if (leads_back && is_folded_) look.insert({{"style", "dotted"}, {"constraint", "false"}});
     if (arrow.is_critical) look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
     if (2 * arrow.costing_events >= arrow.count) {
@@ -163,7 +182,7 @@ class Drawing {
     return look;
   }
 
-  void add_box(Canvas& canvas, std::size_t box) {
+  std::size_t add_box(Canvas& canvas, std::size_t box) {
     const Fold& fold = folds_[box];
     const Node& first = *fold.front();
     std::set<plan::LaneId> queues;
@@ -193,9 +212,9 @@ class Drawing {
       look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
     }
     look["label"] = escaped(label);
-    canvas.add_node(std::move(look),
-                    queues.size() == 1 ? std::optional(*queues.begin()) : std::nullopt);
-    if (is_folded_ || !first.stamp) return;
+    const std::size_t vertex = canvas.add_node(
+        std::move(look), queues.size() == 1 ? std::optional(*queues.begin()) : std::nullopt);
+    if (is_folded_ || !first.stamp || box >= drawn_) return vertex;
 
     // An unseen edge makes each queue a column in running order.
     const auto [tail, is_first] = tails_.try_emplace(first.stamp->lane, box);
@@ -203,6 +222,7 @@ class Drawing {
     if (!is_first && !arrows_.contains({box, before})) {
       canvas.add_edge(before, box, {{"style", "invis"}});
     }
+    return vertex;
   }
 
   const Timeline& timeline_;
@@ -210,6 +230,7 @@ class Drawing {
   std::vector<std::size_t> box_of_;
   bool is_folded_;
   std::size_t drawn_ = 0;
+  std::size_t first_failure_ = 0;
   std::map<std::pair<std::size_t, std::size_t>, Arrow> arrows_;  // By head, then tail.
   std::map<plan::LaneId, std::size_t> tails_;
 };

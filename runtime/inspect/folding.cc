@@ -1,9 +1,10 @@
 #include "runtime/inspect/folding.h"
 
-#include <cctype>
 #include <map>
 #include <string>
 #include <tuple>
+
+#include "runtime/inspect/text.h"
 
 namespace clweave::inspect {
 namespace {
@@ -29,32 +30,18 @@ std::vector<Fold> fold_by(const Timeline& timeline, Likeness likeness) {
 
 }  // namespace
 
-std::string without_numbers(const std::string& name) {
-  std::string rest;
-  bool is_in_number = false;
-  for (const char c : name) {
-    const bool is_digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
-    if (!is_digit || !is_in_number) rest += is_digit ? '*' : c;
-    is_in_number = is_digit;
-  }
-  return rest;
-}
-
 std::vector<Fold> fold_repeats(const Timeline& timeline) {
   if (timeline.nodes().size() <= kReadableBoxes) {
     return fold_by(timeline, [](const Node& task) { return task.number; });
   }
-  // The number in a kernel's name tells it from others, while a transfer is named after its buffer.
-  const auto name_for = [](const Node& task) {
-    return task.kind == TracedTask::Kind::kernel ? task.name : without_numbers(task.name);
-  };
   std::vector<Fold> folds =
       fold_by(timeline, [](const Node& task) { return std::pair(task.name, task.buffers); });
   if (folds.size() <= kReadableBoxes) return folds;
   folds = fold_by(timeline, [&](const Node& task) {
-    return std::pair(name_for(task), without_numbers(task.buffers));
+    return std::pair(task.kind == TracedTask::Kind::kernel ? task.name : without_numbers(task.name),
+                     without_numbers(task.buffers));
   });
-  return folds.size() <= kReadableBoxes ? folds : fold_by(timeline, name_for);
+  return folds.size() <= kReadableBoxes ? folds : fold_by(timeline, family_of);
 }
 
 }  // namespace clweave::inspect

@@ -12,10 +12,7 @@ using Fold = std::vector<const Node*>;
 
 /// Puts the repeats of a task together, and no more than a readable graph needs. First come tasks
 /// with the same name and buffers, then those whose names differ only in numbers, then any of one
-/// name. Folds are in the order of their first tasks.
+/// family. Folds are in the order of their first tasks.
 std::vector<Fold> fold_repeats(const Timeline& timeline);
-
-/// With each run of digits as a star.
-std::string without_numbers(const std::string& name);
 
 }  // namespace clweave::inspect

@@ -44,6 +44,7 @@ struct Node : TracedTask {
   /// The names of the first few that it uses.
   std::string buffers;
   boost::container::small_vector<Edge, 2> edges;
+  std::size_t edges_counted = 0;
   /// The loop that submitted it, or 0.
   std::uint64_t loop = 0;
   /// Empty if the task never reached a lane.
@@ -62,6 +63,7 @@ class History {
  public:
   static constexpr std::uint64_t kFirstTasks = 1000;
   static constexpr std::uint64_t kLatestTasks = 100'000;
+  static constexpr std::size_t kMostEdges = 400'000;
 
   /// Without a trace it keeps only the first tasks, which costs nothing once they are in.
   explicit History(bool is_traced) : last_wanted_(is_traced ? ~std::uint64_t{0} : kFirstTasks) {}
@@ -75,7 +77,12 @@ class History {
 
   /// Numbers come in order, without gaps.
   Node& add(std::uint64_t number, std::string name, TracedTask::Kind kind) {
-    if (nodes.size() == kLatestTasks) nodes.pop_front();
+    if (!nodes.empty()) edge_count_ += nodes.back().edges_counted = nodes.back().edges.size();
+    while (nodes.size() == kLatestTasks ||
+           (is_traced() && edge_count_ > kMostEdges && nodes.size() > 1)) {
+      edge_count_ -= nodes.front().edges_counted;
+      nodes.pop_front();
+    }
     Node& node = nodes.emplace_back();
     node.number = number;
     node.name = std::move(name);
@@ -97,6 +104,7 @@ class History {
   static constexpr std::uint64_t kReadersRemembered = 10'000;
 
   std::uint64_t last_wanted_;
+  std::size_t edge_count_ = 0;
 };
 
 /// What a runtime knows of its past at one moment.
@@ -107,6 +115,8 @@ struct Record {
   Counters counters;
   std::string device;
   Mapping mapping;
+  /// Of a CPU device, or 0.
+  std::size_t cores = 0;
 };
 
 }  // namespace clweave::inspect

@@ -28,45 +28,38 @@ double ratio(Duration part, Duration whole) {
 
 void write_shares(std::ostream& out, const TimeShares& shares) {
   using Row = std::pair<Duration, const char*>;
-  const std::array<Row, 4> causes{{{shares.kernels, "kernels"},
+  const std::array<Row, 5> causes{{{shares.kernels, "kernels"},
                                    {shares.transfers, "transfers"},
                                    {shares.host_tasks, "host tasks"},
-                                   {shares.launches, "launches"}}};
+                                   {shares.launches, "launches"},
+                                   {shares.stalls, "stalls"}}};
   const auto write_row = [&](Duration time, const char* what) {
     out << cell(text_of(time)) << cell(fixed(100 * ratio(time, shares.whole), 0) + '%', 7) << "  "
         << what << '\n';
   };
-  out << "\nBound by " << std::ranges::max(causes, {}, &Row::first).second << ". Of "
-      << text_of(shares.whole) << ":\n";
+  const bool is_idle = shares.nothing_submitted > shares.whole / 2;
+  out << (is_idle ? "\nMostly idle, and otherwise bound by " : "\nBound by ")
+      << std::ranges::max(causes, {}, &Row::first).second << ". Of " << text_of(shares.whole)
+      << ":\n";
   write_row(shares.kernels, "kernels ran");
   write_row(shares.transfers, "transfers, copies or fills ran");
   write_row(shares.host_tasks, "host tasks ran");
   write_row(shares.launches, "launches: work was waiting, and no task of 10 µs or more ran");
+  if (shares.stalls != Duration())
+    write_row(shares.stalls, "stalls: work was waiting, and nothing ran for 10 ms or more");
   write_row(shares.nothing_submitted, "nothing was submitted");
 }
 
-// Such a pause can outweigh a short run, and says nothing about the rest of it.
-void write_longest_pause(std::ostream& out, const Timeline& timeline, const TimeShares& shares) {
-  std::vector<const Node*> tasks;
-  for (const Node& task : timeline.nodes()) {
-    if (has_worked(task)) tasks.push_back(&task);
-  }
-  std::ranges::sort(tasks, {}, [](const Node* task) { return *task->started; });
-  Clock::time_point idle_since;
-  std::pair<Duration, const Node*> longest{std::max(shares.whole / 10, Duration(1'000'000)),
-                                           nullptr};
-  for (const Node* task : tasks) {
-    const Duration pause = *task->started - std::max(idle_since, *task->called);
-    if (pause > longest.first) longest = {pause, task};
-    idle_since = std::max(idle_since, *task->ended);
-  }
-  if (longest.second == nullptr) return;
-  out << "Nothing ran for " << text_of(longest.first) << " before " << label_of(*longest.second)
-      << " started. Drivers may compile at a first launch.\n";
+void write_longest_stall(std::ostream& out, const Timeline& timeline) {
+  const std::vector<Stall> stalls = stalls_in(timeline);
+  if (stalls.empty()) return;
+  const Stall longest = std::ranges::max(stalls, {}, &Stall::length);
+  out << "The longest stall, " << text_of(longest.length) << ", came before "
+      << label_of(*longest.task) << ". Drivers may compile at a first launch.\n";
 }
 
 void write_totals(std::ostream& out, std::span<const Node* const> tasks, std::size_t most) {
-  const std::vector<Total> totals = totals_by_name(tasks);
+  const std::vector<Total> totals = totals_by_name(tasks, kMostRows);
   if (totals.size() == most + 1) ++most;
   out << cell("total") << cell("count", 7) << cell("mean") << cell("shortest") << cell("longest")
       << '\n';
@@ -97,13 +90,13 @@ void write_false_dependency(std::ostream& out, const Timeline& timeline) {
       << " waits for " << label_of(timeline[edge.from]) << " (" << name_of(edge.hazard) << "). "
       << (edge.hazard == graph::Hazard::storage
               ? "Use aligned slices, or buffers of their own.\n"
-              : "Write to another buffer, or overwrite it whole.\n");
+              : "With more buffers to take in turn, it would not.\n");
 }
 
 void write_times(std::ostream& out, const Timeline& timeline) {
   const TimeShares shares = time_shares(timeline);
   write_shares(out, shares);
-  write_longest_pause(out, timeline, shares);
+  write_longest_stall(out, timeline);
   out << "\nTime by task:\n";
   write_totals(out, timeline.in_program_order(), kMostRows);
   const Path& path = timeline.critical_path();
@@ -112,6 +105,10 @@ void write_times(std::ostream& out, const Timeline& timeline) {
   write_totals(out, path.tasks, kMostRowsOfPath);
   out << "\nOverlap: " << fixed(ratio(shares.work, shares.busy), 2) << " achieved, "
       << fixed(ratio(shares.work, path.length), 2) << " possible.\n";
+  if (const std::size_t cores = timeline.record().cores;
+      cores != 0 && shares.kernel_work > shares.kernels * cores) {
+    out << "More kernels had started than there are cores, so their times include waits for one.\n";
+  }
   write_false_dependency(out, timeline);
 }
 

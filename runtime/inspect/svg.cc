@@ -97,7 +97,7 @@ class Plot {
         timeline_(timeline),
         axis_(busy_stretches(timeline)),
         height_(kRow * tracks.size()) {
-    for (const Total& total : totals_by_name(timeline.in_program_order())) {
+    for (const Total& total : totals_by_name(timeline.in_program_order(), kPalette.size())) {
       if (colors_.size() < kPalette.size()) colors_.emplace(total.name, kPalette[colors_.size()]);
     }
     draw_axis();
@@ -172,7 +172,7 @@ class Plot {
     });
     const double x = axis_.x_of(*tasks.front()->started);
     const double width = std::max(axis_.x_of(*tasks.back()->ended) - x, 1.0);
-    const auto color = colors_.find(main.name);
+    const auto color = colors_.find(colors_.contains(main.name) ? main.name : family_of(main));
     const char* fill = color != colors_.end() ? color->second : "#c4c4c4";
     if (main.state == TracedTask::State::failed) fill = kFailureColor;
     Element& bar = box(x, y, width, kBar, fill);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <map>
 
@@ -94,6 +95,26 @@ const char* name_of(TracedTask::Kind kind) {
 
 const char* name_of(TracedTask::State state) {
   return std::array{"unfinished", "done", "failed", "skipped"}.at(static_cast<std::size_t>(state));
+}
+
+std::string without_numbers(const std::string& name) {
+  std::string rest;
+  bool is_in_number = false;
+  for (const char c : name) {
+    const bool is_digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
+    if (!is_digit || !is_in_number) rest += is_digit ? '*' : c;
+    is_in_number = is_digit;
+  }
+  return rest;
+}
+
+std::string family_of(const TracedTask& task) {
+  if (task.kind == TracedTask::Kind::kernel) return task.name;
+  const bool is_own =
+      task.kind == TracedTask::Kind::transfer || task.kind == TracedTask::Kind::command;
+  const std::size_t space = task.name.find(' ');
+  return is_own && space != std::string::npos ? task.name.substr(0, space) + " *"
+                                              : without_numbers(task.name);
 }
 
 std::string label_of(const TracedTask& task) {

@@ -30,6 +30,11 @@ std::string tally(const std::vector<std::string>& names, const char* separator);
 const char* name_of(graph::Hazard hazard);
 const char* name_of(TracedTask::Kind kind);
 const char* name_of(TracedTask::State state);
+/// With each run of digits as a star.
+std::string without_numbers(const std::string& name);
+/// A name that the task shares with its like. The number in a kernel's name tells it from others,
+/// while the runtime's own tasks are named after their buffers.
+std::string family_of(const TracedTask& task);
 /// As in "blend #4".
 std::string label_of(const TracedTask& task);
 

@@ -133,6 +133,13 @@ TEST_P(Trace, AnUnfinishedTaskHasNoTimes) {
   EXPECT_THAT(dumped(rt, &Runtime::dump_report), mentions("Unfinished", "gated_set #1"));
 }
 
+TEST_P(Trace, ARunningHostTaskHasAStartAndNoEnd) {
+  Latch latch;
+  rt.host("slow", [opened = latch.opened()] { opened.wait(); });
+  EXPECT_TRUE(eventually([&] { return task_named(rt, "slow").started.has_value(); }));
+  EXPECT_FALSE(task_named(rt, "slow").ended);
+}
+
 TEST_P(Trace, ADriverThatGivesNoTimesGetsNoneInvented) {
   lacks_profiling_info = true;
   set(a, 1);

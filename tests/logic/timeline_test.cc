@@ -104,9 +104,30 @@ TEST_F(MadeUpRun, TheProgramsOwnPausesAreNoLaunches) {
   add("kernel", 0, 1000);
   Node& late = add("kernel", 9000, 10000);
   late.called = late.started;
-  EXPECT_THAT(report(), HasSubstr("Bound by kernels"));
+  EXPECT_THAT(report(), HasSubstr("Mostly idle, and otherwise bound by kernels"));
   EXPECT_THAT(report(), HasSubstr("80%  nothing was submitted"));
   EXPECT_THAT(drawn(write_svg), HasSubstr("<title>8.00 ms</title>"));
+}
+
+TEST_F(MadeUpRun, ADriversCompilerIsNoLaunch) {
+  add("first", 80'000, 81'000);
+  EXPECT_THAT(report(), HasSubstr("Bound by stalls"));
+  EXPECT_THAT(report(), HasSubstr("80.0 ms, came before first #1"));
+}
+
+TEST_F(MadeUpRun, TransfersOfManyBuffersAreOneFamily) {
+  for (char letter = 'A'; letter <= 'z'; ++letter)
+    add(std::string("upload ") + letter, 0, 10, {}, Kind::transfer);
+  EXPECT_THAT(report(), testing::ContainsRegex(" 58 .* upload \\*"));
+  EXPECT_THAT(drawn(write_dot), HasSubstr("upload * x 58"));
+}
+
+TEST(History, ManyEdgesShortenIt) {
+  History history(true);
+  for (std::uint64_t number = 1; number <= 1000; ++number) {
+    history.add(number, "task", Kind::kernel).edges.resize(1000, reads(1, "a"));
+  }
+  EXPECT_EQ(history.nodes.size(), History::kMostEdges / 1000 + 1);
 }
 
 TEST_F(MadeUpRun, TasksThatOverlapGetTracksOfTheirOwn) {
@@ -135,7 +156,9 @@ TEST_F(MadeUpRun, RepeatsFoldAndPicturesStaySmall) {
 
 TEST_F(MadeUpRun, AGraphThatDoesNotFoldIsCut) {
   for (int i = 0; i < 2000; ++i) add("kernel" + std::to_string(i), i, i + 1);
-  EXPECT_THAT(drawn(write_dot), HasSubstr("The first 300 of 2000 boxes"));
+  add("late", 0, 1).state = TracedTask::State::failed;
+  EXPECT_THAT(drawn(write_dot), HasSubstr("The first 300 of 2001 boxes"));
+  EXPECT_THAT(drawn(write_dot), HasSubstr("late #2001"));
 }
 
 TEST(DeviceClock, FollowsADriftThroughLateSamples) {
