@@ -33,4 +33,6 @@ def clweave_binary(name, **kwargs):
     native.cc_binary(name = name, copts = _COPTS, **kwargs)
 
 def clweave_test(name, deps, **kwargs):
-    native.cc_test(name = name, copts = _COPTS, deps = deps + ["//bazel:gtest"], **kwargs)
+    # Optimising the tests themselves would double the time to build them.
+    copts = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
+    native.cc_test(name = name, copts = copts, deps = deps + ["//bazel:gtest"], **kwargs)
