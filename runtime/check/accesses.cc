@@ -164,9 +164,9 @@ class AccessRewriter::Walk {
   Operand evaluated(const Operand& operand, unsigned how = kRead) {
     return {text_of(operand, how), operand.source()};
   }
-  Operand element_of(const Operand& pointer, std::string index) {
+  Operand element_of(const Operand& pointer, const std::string& index) {
     Operand access = evaluated(pointer);
-    access.index = std::move(index);
+    access.index = index;
     return access;
   }
 

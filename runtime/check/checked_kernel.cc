@@ -14,18 +14,18 @@
 namespace clweave::check {
 namespace {
 
-using fuse::Declaration;
 using opencl::Parameter;
 
 template <class Holds>
 bool has_token(const fuse::Outline& program, const std::string& kernel, Holds holds) {
-  return std::ranges::any_of(program.reached_from(kernel), [&](const Declaration* declaration) {
-    return std::ranges::any_of(declaration->tokens, holds);
-  });
+  return std::ranges::any_of(program.reached_from(kernel),
+                             [&](const fuse::Declaration* declaration) {
+                               return std::ranges::any_of(declaration->tokens, holds);
+                             });
 }
 
 // It loses `kernel`, as no kernel may take a private pointer.
-std::string head_of_helper(const Declaration& function) {
+std::string head_of_helper(const fuse::Declaration& function) {
   fuse::Tokens tokens = function.tokens;
   const auto name = tokens.begin() + function.name_at;
   std::replace_if(
@@ -37,8 +37,9 @@ std::string head_of_helper(const Declaration& function) {
   for (std::size_t index = 0; index < count; ++index)
     name[1] += ", int clweave_row_" + std::to_string(index);
   if (count != 0) name[1] += ',';
-  return spelled(tokens, 0,
-                 function.kind == Declaration::Kind::function ? function.body_at : tokens.size());
+  return spelled(
+      tokens, 0,
+      function.kind == fuse::Declaration::Kind::function ? function.body_at : tokens.size());
 }
 
 // An item that left a loop early would keep the others waiting there.
@@ -51,9 +52,10 @@ bool waits_for_others(const std::string& token) {
 bool has_constant_data(const fuse::Outline& program, const std::string& kernel) {
   return has_token(program, kernel,
                    [](const std::string& token) { return token.starts_with('"'); }) ||
-         std::ranges::any_of(program.reached_from(kernel), [](const Declaration* declaration) {
-           return fuse::declares_variable_in(*declaration, "constant");
-         });
+         std::ranges::any_of(program.reached_from(kernel),
+                             [](const fuse::Declaration* declaration) {
+                               return fuse::declares_variable_in(*declaration, "constant");
+                             });
 }
 
 class KernelWriter {
@@ -68,15 +70,15 @@ class KernelWriter {
     text = program.settings + program.extensions +
            checks_text(std::ranges::count_if(signature.parameters, has_row),
                        has_constant_data(program, name));
-    for (const Declaration* declaration : program.reached_from(name)) add(*declaration);
+    for (const fuse::Declaration* declaration : program.reached_from(name)) add(*declaration);
   }
 
   std::string text;
 
  private:
-  void add(const Declaration& declaration) {
+  void add(const fuse::Declaration& declaration) {
     const fuse::Tokens& tokens = declaration.tokens;
-    const bool is_defined = declaration.kind == Declaration::Kind::function;
+    const bool is_defined = declaration.kind == fuse::Declaration::Kind::function;
     if (!declaration.is_callable() || program_.function(tokens[declaration.name_at]) == nullptr) {
       rewriter_.read_types(declaration);
       text += spelled(tokens, 0, tokens.size());
@@ -89,7 +91,7 @@ class KernelWriter {
   }
 
   // Each pointer gets another name in the head, and its own back once it has been moved.
-  void add_kernel(const Declaration& kernel) {
+  void add_kernel(const fuse::Declaration& kernel) {
     const RewrittenBody body = rewriter_.body_of(kernel);
     fuse::Tokens head = kernel.tokens;
     std::ostringstream prologue;
@@ -125,12 +127,12 @@ class KernelWriter {
 std::string obstacle_for(const fuse::Outline& program, const std::string& name,
                          const opencl::Signature& signature) {
   if (!program.obstacle.empty()) return program.obstacle;
-  const Declaration* kernel = program.function(name);
+  const fuse::Declaration* kernel = program.function(name);
   if (kernel == nullptr || kernel->parameters().size() != signature.parameters.size() ||
       std::ranges::count(signature.parameters, Parameter::Kind::unknown, &Parameter::kind) != 0) {
     return "its definition was not found";
   }
-  for (const Declaration* declaration : program.reached_from(name)) {
+  for (const fuse::Declaration* declaration : program.reached_from(name)) {
     if (const std::string word = unseen_access_in(program, *declaration); !word.empty())
       return "it uses " + word;
     if (std::string obstacle = fuse::obstacle_to_copying(*declaration); !obstacle.empty())
@@ -153,10 +155,11 @@ CheckedKernel::CheckedKernel(const opencl::Device& device, const opencl::BuildCa
   const auto uses = [&](const char* word) {
     return has_token(outline, name, [&](const std::string& token) { return token == word; });
   };
-  has_side_effects = uses("printf") || std::ranges::any_of(outline.reached_from(name),
-                                                           [](const Declaration* declaration) {
-                                                             return fuse::keeps_state(*declaration);
-                                                           });
+  has_side_effects =
+      uses("printf") ||
+      std::ranges::any_of(outline.reached_from(name), [](const fuse::Declaration* declaration) {
+        return fuse::keeps_state(*declaration);
+      });
   obstacle = obstacle_for(outline, name, signature);
   if (!obstacle.empty()) return;
 

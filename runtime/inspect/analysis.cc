@@ -129,7 +129,7 @@ std::vector<Total> totals_by_name(std::span<const Node* const> tasks, std::size_
   for (const Node* task : tasks) {
     if (!has_worked(*task)) continue;
     const std::string name = names.size() <= most ? task->name : family_of(*task);
-    Total& total = by_name.try_emplace(name, name).first->second;
+    Total& total = by_name.try_emplace(name, Total{name}).first->second;
     ++total.count;
     total.time += task->duration();
     total.shortest = std::min(total.shortest, task->duration());
