@@ -43,6 +43,12 @@ clweave_binary(
     deps = [":harness"],
 )
 
+clweave_binary(
+    name = "devices",
+    srcs = ["devices.cc"],
+    deps = [":harness"],
+)
+
 # Needs libstarpu-dev, which only scripts/bench installs.
 clweave_binary(
     name = "starpu",

@@ -91,3 +91,10 @@ clweave_test(
     srcs = glob(["check/*"]),
     deps = [":support"],
 )
+
+# The fixed API in use.
+clweave_test(
+    name = "contract",
+    srcs = ["contract.cc"],
+    deps = ["//:clweave"],
+)

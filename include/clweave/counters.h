@@ -18,6 +18,11 @@ struct Counters {
   std::uint64_t bytes_uploaded = 0;
   std::uint64_t bytes_downloaded = 0;
   std::uint64_t bytes_copied = 0;
+  /// Of those, the bytes that went from one device to another, and to the host to make room.
+  std::uint64_t bytes_migrated = 0;
+  std::uint64_t bytes_evicted = 0;
+  /// The most memory that any one device has held for buffers and images.
+  std::uint64_t peak_bytes = 0;
 };
 
 }  // namespace clweave

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
 
 namespace clweave {
@@ -15,10 +17,19 @@ class Kernel {
   Kernel() = default;
   explicit Kernel(std::shared_ptr<exec::KernelRecord> record) : record_(std::move(record)) {}
 
+  /// The same kernel, pinned: its launches run on this one of `Runtime::device_names`.
+  [[nodiscard]] Kernel on(std::size_t device) const {
+    Kernel pinned = *this;
+    pinned.device_ = device;
+    return pinned;
+  }
+
+  [[nodiscard]] const std::optional<std::size_t>& device() const { return device_; }
   [[nodiscard]] const std::shared_ptr<exec::KernelRecord>& record() const { return record_; }
 
  private:
   std::shared_ptr<exec::KernelRecord> record_;
+  std::optional<std::size_t> device_;
 };
 
 }  // namespace clweave

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -40,8 +41,9 @@ enum class Fusion {
 };
 
 struct Options {
-  /// "gpu", "cpu", "all", or part of a device's or platform's name. The best match is used, a GPU
-  /// before a CPU. If empty, CLWEAVE_DEVICES is read.
+  /// "gpu", "cpu", "all", or part of a device's or platform's name; several with commas. Every
+  /// match is used. "cpu:1+3" splits one into sub-devices of so many compute units. If empty,
+  /// CLWEAVE_DEVICES is read, and if that is too, the best device is used.
   std::string devices;
   /// If automatic, CLWEAVE_MAPPING is read.
   Mapping mapping = Mapping::automatic;
@@ -51,6 +53,8 @@ struct Options {
   Fusion fusion = Fusion::automatic;
   /// Fail each launch that breaks its declarations. If false, CLWEAVE_CHECK is read.
   bool check = false;
+  /// The bytes that buffers may take on each device. The rest wait on the host. 0 is what it has.
+  std::size_t memory_budget = 0;
 };
 
 }  // namespace clweave

@@ -33,8 +33,8 @@ namespace api {
 struct State;
 }
 
-/// Runs tasks on a device, with the results of running them one by one in the order of the calls.
-/// Any thread may call it. Misuse throws `Error` at the call and changes nothing.
+/// Runs tasks on its devices, with the results of running them one by one in the order of the
+/// calls. Any thread may call it. Misuse throws `Error` at the call and changes nothing.
 class Runtime {
   template <class T>
   using Elements = detail::Elements<T>;
@@ -44,6 +44,8 @@ class Runtime {
  public:
   Runtime();
   explicit Runtime(const Options& options);
+  /// On these devices or sub-devices, in this order, each in a new context.
+  explicit Runtime(std::span<const cl_device_id> devices, const Options& options = {});
   /// On a program's own context: on `device`, or else the best of its devices.
   explicit Runtime(cl_context context, cl_device_id device = nullptr, const Options& options = {});
   /// Finishes all work, and prints any failure that nobody collected.
@@ -108,8 +110,13 @@ class Runtime {
   /// each slice, valid for the call. The task ends when what it has enqueued there does.
   template <class... AccessesThenFunction>
   auto native(std::string_view name, AccessesThenFunction&&... given) {
+    return native_on(0, name, std::forward<AccessesThenFunction>(given)...);
+  }
+  /// The same on another device than the first.
+  template <class... AccessesThenFunction>
+  auto native_on(std::size_t device, std::string_view name, AccessesThenFunction&&... given) {
     return detail::submit_function_last<true>(
-        [&](detail::Callback& callback) { return submit_native(name, callback); },
+        [&](detail::Callback& callback) { return submit_native(device, name, callback); },
         std::forward<AccessesThenFunction>(given)...);
   }
 
@@ -192,10 +199,10 @@ class Runtime {
   /// Drops the tasks that have reached neither the driver nor a worker, and spoils what they write.
   void cancel();
 
-  // Existing OpenCL code. All of it must be on this runtime's context, but for foreign events.
+  // Existing OpenCL code. All of it must be on the first device's context, but for foreign events.
 
-  [[nodiscard]] cl_context context() const;
-  [[nodiscard]] cl_device_id device() const;
+  [[nodiscard]] cl_context context(std::size_t device = 0) const;
+  [[nodiscard]] cl_device_id device(std::size_t index = 0) const;
 
   /// These take a reference of their own, and leave the owner's kernel arguments alone.
   Program adopt(cl_program program);
@@ -256,7 +263,9 @@ class Runtime {
   void dump_report(std::ostream& out) const;
   [[nodiscard]] std::vector<TracedTask> timeline() const;
   [[nodiscard]] Counters counters() const;
-  [[nodiscard]] std::string device_name() const;
+  /// The best comes first. Pins and the timeline count in this order.
+  [[nodiscard]] std::vector<std::string> device_names() const;
+  [[nodiscard]] std::string device_name() const { return device_names().front(); }
   /// The mapping in use, which is never `automatic`.
   [[nodiscard]] Mapping mapping() const;
 
@@ -272,7 +281,7 @@ class Runtime {
                     std::size_t pixel_size);
   void submit_launch(const Kernel& handle, const Range& range, const detail::Arguments& arguments);
   Outcome submit_host(std::string_view name, detail::Callback& callback);
-  Outcome submit_native(std::string_view name, detail::Callback& callback);
+  Outcome submit_native(std::size_t device, std::string_view name, detail::Callback& callback);
   void submit_upload(const View& view, Bytes data, std::size_t element_size);
   Future<void> submit_borrowed_upload(const View& view, Bytes data, std::size_t element_size);
   Outcome submit_download(const View& view, std::function<void(Bytes)> receive);

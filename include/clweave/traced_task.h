@@ -37,6 +37,8 @@ struct TracedTask {
   std::string failure;
   /// Where it ran, such as "queue 0" or "worker 1". Empty if it has not got that far.
   std::string track;
+  /// Among `Runtime::device_names`. Empty unless it was given to one.
+  std::optional<std::size_t> device;
   /// Uploaded, downloaded or copied.
   std::size_t bytes = 0;
   /// The numbers of the tasks that it depends on, as far as they are in the timeline.

@@ -7,6 +7,7 @@ clweave_layer(
         "//include:clweave",
         "//runtime/check",
         "//runtime/exec",
+        "//runtime/fuse",
         "//runtime/inspect",
         "//runtime/memory",
         "//runtime/opencl",

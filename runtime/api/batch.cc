@@ -73,6 +73,7 @@ void Batch::add_with_detour(exec::Task&& task, std::span<const std::size_t> rout
           .ignores_spoilage = true;
     }
     task.uses[routed[i]].window = {};
+    task.uses[routed[i]].is_declared_only = true;
     add_uses(task, copy, mode == AccessMode::write ? AccessMode::read_write : mode,
              window_over(state_.device, *copy.buffer, copy.bounds()));
   }

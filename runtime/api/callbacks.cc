@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/api/devices.h"
 #include "runtime/api/regions.h"
 #include "runtime/memory/parallel_copy.h"
 
@@ -98,7 +99,8 @@ std::shared_ptr<exec::Outcome> add_host(Batch& batch, std::string_view name,
   for (std::size_t index = 0, count = call.task.uses.size(); index < count; ++index) {
     const Use use = call.task.uses[index];
     const exec::Layout& layout = use.buffer->layout;
-    if (is_worth_mapping(batch.state().device, call.task, use)) {
+    if (!batch.state().executor.may_place() &&
+        is_worth_mapping(batch.state().device, call.task, use)) {
       exec::BufferRecord& mapping = *batch.temporary("map of " + layout.name, 1, Place::none);
       batch.add(map_task(*use.buffer, use.mode, mapping));
       call.redirect(index, call.task.uses.size());
@@ -114,8 +116,9 @@ std::shared_ptr<exec::Outcome> add_host(Batch& batch, std::string_view name,
 }
 
 std::shared_ptr<exec::Outcome> add_native(Batch& batch, std::string_view name,
-                                          detail::Callback& callback) {
+                                          detail::Callback& callback, std::size_t device) {
   CallTask call(batch, name, Command::Kind::native, callback.accesses);
+  pin(batch.state(), call.task, device);
   for (Use& use : call.task.uses) {
     if (use.buffer->layout.place == Place::device) use.window = use.bytes;
   }
@@ -139,9 +142,10 @@ Runtime::Outcome Runtime::submit_host(std::string_view name, detail::Callback& c
   return outcome;
 }
 
-Runtime::Outcome Runtime::submit_native(std::string_view name, detail::Callback& callback) {
+Runtime::Outcome Runtime::submit_native(std::size_t device, std::string_view name,
+                                        detail::Callback& callback) {
   api::Batch batch(*state_);
-  auto outcome = add_native(batch, name, callback);
+  auto outcome = add_native(batch, name, callback, device);
   batch.submit();
   return outcome;
 }

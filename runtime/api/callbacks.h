@@ -13,6 +13,6 @@ namespace clweave::api {
 std::shared_ptr<exec::Outcome> add_host(Batch& batch, std::string_view name,
                                         detail::Callback& callback);
 std::shared_ptr<exec::Outcome> add_native(Batch& batch, std::string_view name,
-                                          detail::Callback& callback);
+                                          detail::Callback& callback, std::size_t device);
 
 }  // namespace clweave::api

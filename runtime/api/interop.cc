@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/api/batch.h"
+#include "runtime/api/devices.h"
 #include "runtime/api/regions.h"
 #include "runtime/opencl/program.h"
 
@@ -47,14 +48,19 @@ void check_handover(api::State& state, const char* call, cl_command_queue owner,
 
 }  // namespace
 
-cl_context Runtime::context() const { return state_->device.context(); }
+cl_context Runtime::context(std::size_t device) const {
+  return device_at(*state_, device, "context").context();
+}
 
-cl_device_id Runtime::device() const { return state_->device.id; }
+cl_device_id Runtime::device(std::size_t index) const {
+  return device_at(*state_, index, "device").id;
+}
 
 Program Runtime::adopt(cl_program program) {
   check_context(*state_, "adopt", program);
-  return Program(state_->executor.keep_program(opencl::take_over(
-      state_->device, state_->cache, cl::Program(program, /*retainObject=*/true))));
+  return Program(
+      keep_program(*state_, opencl::take_over(state_->device, state_->cache,
+                                              cl::Program(program, /*retainObject=*/true))));
 }
 
 Kernel Runtime::adopt(cl_kernel kernel) {

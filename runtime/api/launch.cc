@@ -9,6 +9,7 @@
 
 #include "runtime/api/batch.h"
 #include "runtime/api/checked_launch.h"
+#include "runtime/api/devices.h"
 #include "runtime/api/grid_check.h"
 #include "runtime/api/numbers.h"
 #include "runtime/api/regions.h"
@@ -174,8 +175,11 @@ class ValueChecker {
     if (!sampler.normalized && sampler.addressing >= Sampler::Addressing::repeat) {
       misuse(position(index), ": a sampler that repeats needs normalized coordinates");
     }
-    cl_sampler handle = state_.samplers.get(state_.device, sampler);
-    return capture(reinterpret_cast<const std::byte*>(&handle), sizeof(cl_sampler));
+    cl_sampler handle = state_.executor.samplers().get(state_.device, sampler);
+    KernelArgument argument =
+        capture(reinterpret_cast<const std::byte*>(&handle), sizeof(cl_sampler));
+    argument.kind = KernelArgument::Kind::sampler;
+    return argument;
   }
 
   [[gnu::noinline]] Verdict conclude_other() {
@@ -196,18 +200,18 @@ class ValueChecker {
   bool writes_empty_buffer_ = false;
 };
 
-[[gnu::noinline]] void submit_fitted(State& state, exec::Task& task) {
-  if (fit_arguments(state, task)) return state.executor.submit(task);
-  Batch batch(state);
-  add_through_copies(batch, std::move(task));
-  batch.submit();
-}
-
-[[gnu::noinline]] void submit_checked(State& state, exec::Task& task, const Range& range,
-                                      const detail::Arguments& arguments) {
-  Batch batch(state);
-  add_checked_launch(batch, std::move(task), range.grid().global, arguments);
-  batch.submit();
+[[gnu::noinline]] void submit_with_care(State& state, exec::Task& task, Verdict verdict,
+                                        const Kernel& handle, const Range& range,
+                                        const detail::Arguments& arguments) {
+  std::optional<Batch> batch;
+  if (finish_launch(state, task, verdict, handle.device(), batch, [&](Batch& checked) {
+        add_checked_launch(checked, std::move(task), range.grid().global, arguments);
+      })) {
+    state.executor.check_fits(task);
+    state.executor.submit(task);
+  } else if (batch) {
+    batch->submit();
+  }
 }
 
 }  // namespace
@@ -246,6 +250,24 @@ exec::KernelRecord& checked_kernel(const State& state, const Kernel& handle,
   return checker.conclude(items);
 }
 
+bool finish_launch(State& state, exec::Task& task, Verdict verdict,
+                   std::optional<std::size_t> device, std::optional<Batch>& batch,
+                   const std::function<void(Batch&)>& add_checked) {
+  if (device) device_at(state, *device, task.name());
+  if (verdict == Verdict::does_nothing) return false;
+  if (state.checker) {
+    add_checked(batch ? *batch : batch.emplace(state));
+    return false;
+  }
+  const bool fits = verdict == Verdict::ready || fit_arguments(state, task);
+  if (device) pin(state, task, *device);
+  if (fits) return true;
+  if (task.launch()->kernel().takes_offsets)
+    misuse(task.name(), ": a slice is not aligned for its type");
+  add_through_copies(batch ? *batch : batch.emplace(state), std::move(task));
+  return false;
+}
+
 }  // namespace api
 
 [[gnu::flatten]] void Runtime::submit_launch(const Kernel& handle, const Range& range,
@@ -254,11 +276,9 @@ exec::KernelRecord& checked_kernel(const State& state, const Kernel& handle,
   api::checked_kernel(state, handle, arguments);
   exec::Task task(handle.record(), range.grid());
   const api::Verdict verdict = api::check_launch(state, task, range.rounds_up(), arguments);
-  if (verdict == api::Verdict::ready && !state.checker) [[likely]]
+  if (verdict == api::Verdict::ready && !state.executor.needs_care() && !handle.device()) [[likely]]
     return state.executor.submit(task);
-  if (verdict == api::Verdict::does_nothing) return;
-  state.checker ? api::submit_checked(state, task, range, arguments)
-                : api::submit_fitted(state, task);
+  api::submit_with_care(state, task, verdict, handle, range, arguments);
 }
 
 }  // namespace clweave

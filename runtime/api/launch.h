@@ -4,7 +4,10 @@
 #include <clweave/kernel.h>
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 
+#include "runtime/api/batch.h"
 #include "runtime/api/state.h"
 #include "runtime/exec/task.h"
 
@@ -23,5 +26,12 @@ enum class Verdict : std::uint8_t {
 /// Checks the launch's range and the values of its arguments, and captures them.
 Verdict check_launch(State& state, exec::Task& task, bool rounds_up,
                      const detail::Arguments& arguments);
+
+/// Fits a checked launch's slices, and pins it if there is a device. Returns whether the task is
+/// ready. Otherwise it had nothing to do, or has gone into the batch: with its copies, or in check
+/// mode through `add_checked`.
+bool finish_launch(State& state, exec::Task& task, Verdict verdict,
+                   std::optional<std::size_t> device, std::optional<Batch>& batch,
+                   const std::function<void(Batch&)>& add_checked);
 
 }  // namespace clweave::api

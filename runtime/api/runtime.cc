@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "runtime/api/devices.h"
 #include "runtime/api/misuse.h"
 #include "runtime/api/state.h"
 #include "runtime/opencl/build.h"
@@ -9,25 +10,44 @@
 
 namespace clweave {
 
-api::State::State(const Options& options, cl_context context, cl_device_id adopted_device)
-    : settings(options),
-      device(context == nullptr ? opencl::open_device(settings.devices)
-                                : opencl::adopt_device(context, adopted_device, options.devices)),
+namespace {
+
+// The rest would have too few lanes each.
+constexpr std::size_t kMostDevices = 32;
+
+std::vector<opencl::Device> checked_count(std::vector<opencl::Device> devices) {
+  if (!devices.empty() && devices.size() <= kMostDevices) return devices;
+  api::misuse("Runtime: expected 1 to ", kMostDevices, " devices, got ", devices.size());
+}
+
+}  // namespace
+
+api::State::State(Settings given, std::vector<opencl::Device> opened)
+    : settings(std::move(given)),
+      devices(checked_count(std::move(opened))),
+      device(opencl::common_ground(devices)),
       mapping(mapping_for(device, settings.mapping)),
       cache(settings.cache_folder),
       dot_file("CLWEAVE_DOT", settings.dot_path),
       trace_file("CLWEAVE_TRACE", settings.trace_path),
       checker(settings.check ? std::make_unique<check::Checker>(device, cache) : nullptr),
-      executor(device, mapping, settings.trace) {}
+      executor(device, devices, mapping, settings) {}
 
 Runtime::Runtime() : Runtime(Options{}) {}
 
-Runtime::Runtime(const Options& options)
-    : state_(std::make_unique<api::State>(options, nullptr, nullptr)) {}
+Runtime::Runtime(const Options& options) {
+  const api::Settings settings(options);
+  state_ = std::make_unique<api::State>(settings,
+                                        opencl::open_devices(std::string_view(settings.devices)));
+}
+
+Runtime::Runtime(std::span<const cl_device_id> devices, const Options& options)
+    : state_(std::make_unique<api::State>(api::Settings(options), opencl::open_devices(devices))) {}
 
 Runtime::Runtime(cl_context context, cl_device_id device, const Options& options) {
   if (context == nullptr) api::misuse("Runtime: expected a context, got null");
-  state_ = std::make_unique<api::State>(options, context, device);
+  state_ = std::make_unique<api::State>(
+      api::Settings(options), std::vector{opencl::adopt_device(context, device, options.devices)});
 }
 
 Runtime::~Runtime() {
@@ -44,13 +64,13 @@ Runtime::~Runtime() {
 }
 
 Program Runtime::compile(std::string_view source, std::string_view options) {
-  return Program(state_->executor.keep_program(
-      opencl::compile(state_->device, state_->cache, opencl::source_from_text(source, options))));
+  return Program(keep_program(*state_, opencl::compile(state_->device, state_->cache,
+                                                       opencl::source_from_text(source, options))));
 }
 
 Program Runtime::compile_file(const std::string& path, std::string_view options) {
-  return Program(state_->executor.keep_program(
-      opencl::compile(state_->device, state_->cache, opencl::source_from_file(path, options))));
+  return Program(keep_program(*state_, opencl::compile(state_->device, state_->cache,
+                                                       opencl::source_from_file(path, options))));
 }
 
 Program Runtime::load_binary(Bytes binary, std::string_view options) {
@@ -68,7 +88,11 @@ void Runtime::wait() {
 
 void Runtime::cancel() { state_->executor.cancel(); }
 
-std::string Runtime::device_name() const { return state_->device.name; }
+std::vector<std::string> Runtime::device_names() const {
+  std::vector<std::string> names;
+  for (const opencl::Device& device : state_->devices) names.push_back(device.name);
+  return names;
+}
 
 Mapping Runtime::mapping() const { return state_->mapping; }
 

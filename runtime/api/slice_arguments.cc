@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "runtime/api/devices.h"
 #include "runtime/api/misuse.h"
 #include "runtime/opencl/offset_kernels.h"
 #include "runtime/opencl/program.h"
@@ -75,9 +76,10 @@ void build_twins(State& state, exec::ProgramRecord& program, opencl::Twin twin) 
   }
   std::shared_ptr<exec::ProgramRecord> twins;
   try {
-    twins = state.executor.keep_program(opencl::compile(
-        state.device, state.cache,
-        {built.source->text + opencl::offset_kernels(signatures, twin), built.source->options}));
+    twins = keep_program(
+        state, opencl::compile(state.device, state.cache,
+                               {built.source->text + opencl::offset_kernels(signatures, twin),
+                                built.source->options}));
   } catch (const Error&) {
     return;  // Copies are slower, but as right.
   }
@@ -176,6 +178,7 @@ void add_through_copies(Batch& batch, Task&& task) {
   for (KernelArgument& argument : task.launch()->arguments) {
     if (!is_loaded(argument)) continue;
     task.uses[argument.data].window = {};
+    task.uses[argument.data].is_declared_only = true;
     fetch_value(batch, task, argument);
   }
   const Pointers pointers = find_pointers(state.device, task);

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "runtime/api/end_file.h"
 #include "runtime/api/settings.h"
@@ -21,14 +22,14 @@ namespace clweave::api {
 
 /// What stands behind a `Runtime`.
 struct State {
-  /// With no context, it opens one.
-  State(const Options& options, cl_context context, cl_device_id adopted_device);
+  State(Settings given, std::vector<opencl::Device> opened);
 
   Settings settings;
+  std::vector<opencl::Device> devices;
+  /// The first, with what all have in common. Calls are checked against it.
   opencl::Device device;
   Mapping mapping;
   opencl::BuildCache cache;
-  opencl::Samplers samplers;
   EndFile dot_file;
   EndFile trace_file;
   /// Null unless in check mode.

@@ -83,7 +83,9 @@ void check_built_in(Origins& origins, const std::string& function,
     const std::string offset = std::exchange(arguments.end()[-2].text, "0");
     check(arguments.back(), parts[1] == "load" ? kRead : kWrite,
           "(size_t)(" + offset + ") * " + to_string(stride), count);
-  } else if (is_one_of(function, {"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})) {
+    return;
+  }
+  if (is_one_of(function, {"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})) {
     check(arguments.back(), kWrite);
   } else if (function.starts_with("write_image")) {
     arguments[1].text = "clweave_pixel(clweave_state, " + arguments[1].text + ", " +

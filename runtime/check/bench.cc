@@ -37,7 +37,8 @@ void Bench::set_arguments(opencl::Kernel& kernel, const Job& job, exec::Uses use
   for (cl_uint index = 0; index < job.launch.arguments.size(); ++index) {
     const exec::KernelArgument& argument = job.launch.arguments[index];
     if (argument.kind != exec::KernelArgument::Kind::loaded_value) {
-      exec::set_argument(kernel, index, argument, job.launch, uses.data(), notes);
+      exec::set_argument(kernel, index, argument, job.launch, uses.data(),
+                         [this]() -> const opencl::Memory& { return notes; });
       continue;
     }
     const exec::Use& use = uses[argument.data];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -40,20 +41,30 @@ struct Layout {
   std::size_t bytes = 0;
   Place place = Place::device;
   opencl::ImageShape image = {};
+  /// It exceeds the budget, so each window of it gets storage of its own.
+  bool is_never_whole = false;
+  /// Of a `Copy`: its device, and the number of its first byte.
+  plan::DeviceId device = 0;
+  std::size_t origin = 0;
 };
+
+struct Spread;
 
 /// One version of a buffer's bytes, and the tasks that use it. Under the executor's lock.
 struct Contents : std::enable_shared_from_this<Contents> {
-  explicit Contents(Layout layout) : layout(std::move(layout)), accesses(this->layout.bytes) {}
+  explicit Contents(Layout layout) : layout(std::move(layout)), accesses(all().end) {}
 
   /// The storage goes to its pool, with the tasks that its next owner must follow.
   ~Contents() {
     if (storage) add_issued_users(storage->last_use);
+    if (census) *census -= layout.bytes;
   }
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
 
-  [[nodiscard]] graph::ByteRange all() const { return {0, layout.bytes}; }
+  [[nodiscard]] graph::ByteRange all() const {
+    return {layout.origin, layout.origin + layout.bytes};
+  }
 
   /// Adds the tasks on lanes that a write of everything would have to follow.
   void add_issued_users(plan::Frontier& users) const {
@@ -82,7 +93,19 @@ struct Contents : std::enable_shared_from_this<Contents> {
   /// Made at the first failure.
   std::unique_ptr<graph::IntervalMap<Cause>> spoiled;
   /// Counts these bytes as staged for as long as they live.
+  /// Of a mapping, it is what `mapping` refers to instead.
   std::shared_ptr<void> ticket;
+  /// Lives while the storage is lent to the host, or about to be.
+  std::weak_ptr<void> mapping;
+  /// The bytes of all device buffers, among which these count.
+  std::shared_ptr<std::atomic<std::size_t>> census;
+
+  /// If there is one, the bytes are in its copies, and these contents have no storage.
+  std::shared_ptr<Spread> spread;
+  /// These are the contents of such a copy.
+  bool is_copy = false;
+  /// The storage is on the first device and stays there.
+  bool is_anchored = false;
 };
 
 /// What stands behind a `Buffer`, an `Image` or a `Token`.
@@ -98,6 +121,8 @@ struct BufferRecord {
   std::vector<std::shared_ptr<Contents>> spares;
   /// Somebody knows the storage by other means, so it is never swapped.
   bool is_fixed = false;
+  /// Its memory is adopted or exported.
+  std::atomic<bool> is_anchored = false;
   mutable WindowClaims windows;
 };
 

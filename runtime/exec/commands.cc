@@ -1,5 +1,6 @@
 #include "runtime/exec/commands.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
@@ -27,11 +28,22 @@ graph::ByteRange copy_window(const opencl::Device& device, const Region& end, co
   return window_over(device, *end.buffer, (needs_parent ? Region::of(*end.buffer) : end).bounds());
 }
 
-void copy_on_host(Uses uses) {
-  const std::size_t rows = uses.size() / 2;
+void copy_on_host(Uses uses, std::size_t rows) {
   for (std::size_t row = 0; row < rows; ++row) {
     memory::parallel_copy(uses[rows + row].host(), uses[row].host(), uses[row].bytes.size());
   }
+}
+
+void set_sides(Command& command, bool is_from_host, bool is_to_host) {
+  command.writes_to_host = is_to_host && !is_from_host;
+  if (is_from_host == is_to_host) {
+    command.kind = is_to_host ? Command::Kind::host : Command::Kind::device;
+    command.traffic = &Counters::bytes_copied;
+  } else {
+    command.kind = Command::Kind::transfer;
+    command.traffic = is_from_host ? &Counters::bytes_uploaded : &Counters::bytes_downloaded;
+  }
+  if (command.kind == Command::Kind::host) command.shown_as = TracedTask::Kind::transfer;
 }
 
 void fill_on_host(const Use& to, std::span<const std::byte> pattern) {
@@ -48,14 +60,16 @@ graph::ByteRange window_over(const opencl::Device& device, const BufferRecord& b
   if (buffer.layout.place != Place::device) return {};
   const graph::ByteRange aligned{bytes.begin - bytes.begin % device.alignment, bytes.end};
   const graph::ByteRange all{0, buffer.layout.bytes};
-  if (device.quirks.sub_buffers_may_overlap || aligned == all) return aligned;
+  if (device.quirks.sub_buffers_may_overlap || buffer.layout.is_never_whole || aligned == all)
+    return aligned;
   return buffer.windows.claim(aligned).value_or(all);
 }
 
 bool has_exact_window(const opencl::Device& device, const BufferRecord& buffer,
                       graph::ByteRange bytes) {
   return bytes.begin % device.alignment == 0 &&
-         (device.quirks.sub_buffers_may_overlap || buffer.windows.claim(bytes) == bytes);
+         (device.quirks.sub_buffers_may_overlap || buffer.layout.is_never_whole ||
+          buffer.windows.claim(bytes) == bytes);
 }
 
 void add_uses(Task& task, const Region& region, AccessMode mode, graph::ByteRange window) {
@@ -76,43 +90,47 @@ plan::Duration time_to_move(std::size_t bytes) {
 
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to) {
-  const bool is_on_host = from.is_on_host() && to.is_on_host();
-  Task task = is_on_host ? staging_task(std::move(name), copy_on_host) : Task({std::move(name)});
-  add_uses(task, from, AccessMode::read, copy_window(device, from, to));
-  add_uses(task, to, AccessMode::overwrite, copy_window(device, to, from));
-  if (is_on_host) return task;
-
-  Command& command = *task.command();
-  command.traffic = &Counters::bytes_copied;
-  if (from.is_on_host() || to.is_on_host()) {
-    command.kind = Command::Kind::transfer;
-    command.traffic = from.is_on_host() ? &Counters::bytes_uploaded : &Counters::bytes_downloaded;
-  }
-  command.bytes = from.row_bytes * from.rows;
-  command.cost = time_to_move(command.bytes);
-  command.writes_to_host = to.is_on_host();
-  command.enqueue = [from_pitch = from.pitch, to_pitch = to.pitch](Uses uses,
-                                                                   const opencl::Enqueue& enqueue) {
-    const std::size_t rows = uses.size() / 2;
-    opencl::copy(enqueue, end_of(uses[0], from_pitch), end_of(uses[rows], to_pitch),
+  const std::size_t rows = from.rows;
+  const auto enqueue = [rows, from_pitch = from.pitch, to_pitch = to.pitch](
+                           Uses uses, const opencl::Enqueue& queue) {
+    opencl::copy(queue, end_of(uses[0], from_pitch), end_of(uses[rows], to_pitch),
                  uses[0].bytes.size(), rows);
   };
+  Task task({.name = std::move(name),
+             .reach = Command::Reach::either_side,
+             .cost = time_to_move(from.row_bytes * rows),
+             .enqueue = enqueue,
+             .call = [rows](Uses uses, cl_command_queue /*queue*/) { copy_on_host(uses, rows); },
+             .bytes = from.row_bytes * rows});
+  add_uses(task, from, AccessMode::read, copy_window(device, from, to));
+  add_uses(task, to, AccessMode::overwrite, copy_window(device, to, from));
+  set_sides(*task.command(), from.is_on_host(), to.is_on_host());
   return task;
+}
+
+void settle_sides(Task& task) {
+  const auto is_on_host = [](const Use& use) {
+    return use.contents->layout.place == Place::host || use.contents->layout.place == Place::none;
+  };
+  const Use& target = *std::ranges::find_if(task.uses, writes, &Use::mode);
+  set_sides(*task.command(), is_on_host(task.uses[0]), is_on_host(target));
 }
 
 Task fill_task(const opencl::Device& device, std::string name, const Region& to,
                std::span<const std::byte> pattern) {
-  std::vector<std::byte> kept(pattern.begin(), pattern.end());
-  Task task = to.is_on_host()
-                  ? host_task(std::move(name), [kept](Uses uses) { fill_on_host(uses[0], kept); })
-                  : Task({.name = std::move(name), .cost = time_to_move(to.row_bytes)});
-  add_uses(task, to, AccessMode::overwrite, window_over(device, *to.buffer, to.bounds()));
-  if (to.is_on_host()) return task;
-
-  task.command()->enqueue = [kept = std::move(kept)](Uses uses, const opencl::Enqueue& enqueue) {
+  const auto kept = std::make_shared<const std::vector<std::byte>>(pattern.begin(), pattern.end());
+  const auto enqueue = [kept](Uses uses, const opencl::Enqueue& queue) {
     const opencl::CopyEnd end = end_of(uses[0], 0);
-    enqueue.fill(end.memory, end.offset, uses[0].bytes.size(), kept);
+    queue.fill(end.memory, end.offset, uses[0].bytes.size(), *kept);
   };
+  Task task(
+      {.name = std::move(name),
+       .reach = Command::Reach::either_side,
+       .cost = time_to_move(to.row_bytes),
+       .enqueue = enqueue,
+       .call = [kept](Uses uses, cl_command_queue /*queue*/) { fill_on_host(uses[0], *kept); }});
+  add_uses(task, to, AccessMode::overwrite, window_over(device, *to.buffer, to.bounds()));
+  set_sides(*task.command(), to.is_on_host(), to.is_on_host());
   return task;
 }
 
@@ -144,6 +162,7 @@ void enqueue_zeros(const Use& use, const opencl::Enqueue& enqueue) {
 
 Task map_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
   Task task({.name = "map " + buffer.layout.name,
+             .reach = Command::Reach::mapping,
              .writes_to_host = true,
              .traffic = &Counters::bytes_downloaded,
              .bytes = mode == AccessMode::overwrite ? 0 : buffer.layout.bytes});
@@ -173,6 +192,7 @@ Task unmap_task(BufferRecord& buffer, AccessMode mode, BufferRecord& mapping) {
 
 Task marker_task(std::string name) {
   return Task({.name = std::move(name),
+               .reach = Command::Reach::nothing,
                .enqueue = [](Uses /*uses*/, const opencl::Enqueue& enqueue) { enqueue.marker(); }});
 }
 

@@ -24,7 +24,9 @@ struct Region {
   static Region of(BufferRecord& buffer, graph::ByteRange bytes) {
     return {&buffer, bytes.begin, bytes.size()};
   }
-  static Region of(BufferRecord& buffer) { return of(buffer, {0, buffer.layout.bytes}); }
+  static Region of(BufferRecord& buffer) {
+    return {&buffer, buffer.layout.origin, buffer.layout.bytes};
+  }
 
   [[nodiscard]] bool empty() const { return row_bytes == 0 || rows == 0; }
   [[nodiscard]] graph::ByteRange bounds() const {
@@ -53,6 +55,10 @@ plan::Duration time_to_move(std::size_t bytes);
 /// Between any two places. The regions have the same shape and share no window.
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to);
+
+/// For a copy or fill whose uses have been given other contents: makes it a command of the host, of
+/// the device, or between the two.
+void settle_sides(Task& task);
 
 /// Not for images. On a device buffer, the pattern's size is a power of two up to 128.
 Task fill_task(const opencl::Device& device, std::string name, const Region& to,

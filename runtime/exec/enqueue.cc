@@ -12,7 +12,8 @@ void zero_new_buffers(const Task& task, Turn& turn) {
 void set_rare_argument(opencl::Kernel& kernel, cl_uint index, const Launch& launch, const Use* uses,
                        const opencl::Memory& placeholder) {
   const KernelArgument& argument = launch.arguments[index];
-  if (argument.kind == KernelArgument::Kind::bytes) {
+  if (argument.kind == KernelArgument::Kind::bytes ||
+      argument.kind == KernelArgument::Kind::sampler) {
     kernel.set_bytes(index, {&launch.values[argument.data], argument.size});
   } else if (argument.kind == KernelArgument::Kind::host_value) {
     kernel.set_bytes(index, {uses[argument.data].host(), argument.size});

@@ -31,6 +31,7 @@ namespace {
 }
 
 void Executor::submit(std::deque<Task>& tasks) {
+  for (const Task& task : tasks) check_fits(task);
   Lock lock(mutex_, std::defer_lock);
   begin_call(lock);
   if (registry_.is_over_staging_limit()) wait_for_backlog(lock);
@@ -83,13 +84,13 @@ bool Executor::must_hold(Task& task) {
     return false;
   // In program order, everything follows whatever is held.
   if (is_serial_) held_.follow(latest_held_, demand_, blockers_);
-  if (blockers_.empty()) follow_windows(task, task_count_, demand_);
+  if (blockers_.empty() && !is_placing_) follow_windows(task, task_count_, demand_);
   Command* command = task.command();
   // The owner's queue may be waiting for a held task, so no lane may wait for that queue.
   if (command != nullptr && command->foreign() != nullptr && held_.size() != 0) {
     command->kind = Command::Kind::host;
   }
-  return !blockers_.empty() || (command != nullptr && command->needs_worker());
+  return is_placing_ || !blockers_.empty() || (command != nullptr && command->needs_worker());
 }
 
 [[gnu::flatten]] plan::Stamp Executor::issue_now(Task& task) {
@@ -106,7 +107,7 @@ void Executor::find_contents(Task& task) {
     task.needs_binding |= !use.contents->is_settled;
   }
   if (task.needs_binding) [[unlikely]]
-    plan_zeros(task);
+    prepare_contents(task);
 }
 
 void Executor::find_dependencies(const Task& task) {
@@ -148,7 +149,7 @@ plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& dema
     const plan::LaneId lane = lanes_.choose(demand);
     // The lane comes first, so that the pool can offer storage that is safe there without a wait.
     if (needs_binding) [[unlikely]]
-      bind_storage(task, pools_, lanes_.follows_on(lane), demand);
+      bind(task, lane, demand);
     step = &lanes_.begin(lane, demand);
     if (history_.wants(number)) note_step(number, *step, demand);
     if (needs_binding) [[unlikely]] {
@@ -156,7 +157,7 @@ plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& dema
       zero_new_buffers(task, lanes_.turn());
     }
     if (launch != nullptr) [[likely]] {
-      enqueue_launch(task, *launch, placeholder_, lanes_.turn());
+      enqueue_launch(task, *launch, sites_, demand.device, lanes_.turn());
       ++lanes_.counters().launches;
     } else {
       enqueue_command(task, lanes_.turn(), lanes_.counters());

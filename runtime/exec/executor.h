@@ -19,7 +19,9 @@
 #include "runtime/exec/failure.h"
 #include "runtime/exec/held_tasks.h"
 #include "runtime/exec/lanes.h"
+#include "runtime/exec/needs.h"
 #include "runtime/exec/registry.h"
+#include "runtime/exec/residency.h"
 #include "runtime/exec/retire_thread.h"
 #include "runtime/exec/task.h"
 #include "runtime/exec/workers.h"
@@ -34,7 +36,9 @@ namespace clweave::exec {
 /// it until the host tasks that it follows have run. One lock makes each call atomic.
 class Executor {
  public:
-  Executor(const opencl::Device& device, Mapping mapping, bool is_traced);
+  /// `common` is what the devices have in common.
+  Executor(const opencl::Device& common, std::span<const opencl::Device> devices, Mapping mapping,
+           const Options& options);
   /// Finishes all work.
   ~Executor();  // NOLINT(bugprone-exception-escape): only in its own host task, which is misuse
   Executor(const Executor&) = delete;
@@ -44,13 +48,26 @@ class Executor {
   [[nodiscard]] std::uint64_t id() const { return id_; }
 
   std::shared_ptr<ProgramRecord> keep_program(opencl::Program program);
+  void add_clone(KernelRecord& kernel, plan::DeviceId device, std::shared_ptr<KernelRecord> clone);
+  [[nodiscard]] bool takes_any_launch(plan::DeviceId device) const {
+    return sites_[device].takes_any_launch;
+  }
+  opencl::Samplers& samplers() { return samplers_; }
+
+  /// Whether launches need `check_fits`, or check mode.
+  [[nodiscard]] bool needs_care() const { return needs_care_.load(std::memory_order_relaxed); }
+  /// Whether tasks may be spread over devices and the host, where no buffer can be mapped.
+  [[nodiscard]] bool may_place() const { return is_tight_ || sites_.size() > 1; }
+  /// Throws if the task's buffers exceed its device's budget. See `needs_of`.
+  void check_fits(const Task& task, bool whole = false) const;
+
   std::shared_ptr<BufferRecord> create_buffer(const Layout& layout);
   /// See `Registry`.
-  [[nodiscard]] std::shared_ptr<BufferRecord> create_temporary(const Layout& layout) const {
-    return registry_.create_temporary(layout);
+  std::shared_ptr<BufferRecord> create_temporary(const Layout& layout) {
+    return counted(registry_.create_temporary(within_budget(layout)));
   }
-  [[nodiscard]] std::shared_ptr<BufferRecord> create_scratch(const Layout& layout) const {
-    return registry_.create_scratch(layout);
+  std::shared_ptr<BufferRecord> create_scratch(const Layout& layout) {
+    return counted(registry_.create_scratch(within_budget(layout)));
   }
   std::shared_ptr<BufferRecord> adopt(const Layout& layout, opencl::Memory memory);
   /// Moves a buffer into memory of exactly its size that is never pooled, and returns that.
@@ -107,6 +124,8 @@ class Executor {
   // executor_turns.cc: what only some tasks need. The driver evicts our code from the processor's
   // cache at each launch, so the path above should be compact.
   void consider_renaming(const Task& task, const Use& use);
+  void bind(Task& task, plan::LaneId lane, plan::Demand& demand);
+  void prepare_contents(Task& task);
   void plan_zeros(Task& task);
   void follow(const TaskId& earlier, plan::Demand& demand);
   void follow_windows(const Task& task, std::uint64_t number, plan::Demand& demand);
@@ -140,9 +159,23 @@ class Executor {
   void follow_inner_tasks(HeldTask& held);
   void close_nest(HeldTask& held);
 
+  // executor_placing.cc: several devices, and more data than fits.
+  void begin_placing();
+  HeldTask* early_runner_on(const Contents& contents);
+  void spread_all();
+  /// False if the task must wait, which it then does.
+  bool place(HeldTask& held);
+  bool choose_device(HeldTask& held, const Needs& needs);
+  void lodge(HeldTask& held, const Needs& needs);
+  void follow_users_of_copies(HeldTask& held);
+  void submit_move(Task& move, plan::DeviceId device, std::span<const std::uint64_t> awaited);
+  bool must_wait_for_other_devices(HeldTask& held);
+  void offer_vacancies();
+
   // executor_history.cc: what the history gets.
   [[gnu::cold]] void add_to_history(const Task& task);
-  void note_storage_edge(std::uint64_t number, const Use& use, std::uint64_t from);
+  void add_move_to_history(const Task& move);
+  void note_edge(std::uint64_t number, const Use& use, std::uint64_t from, graph::Hazard hazard);
   [[gnu::cold]] void note_step(std::uint64_t number, const plan::Step& step,
                                const plan::Demand& demand);
   void note_run(const HeldTask& held, inspect::Clock::time_point start,
@@ -155,6 +188,9 @@ class Executor {
   [[gnu::cold]] void do_chores(bool has_lock);
   RetireThread::Device tidy_up(RetireThread::Clock::duration quiet);
   Counters count();
+  Sites open_sites(std::span<const opencl::Device> devices, const Options& options);
+  [[nodiscard]] Layout within_budget(Layout layout) const;
+  std::shared_ptr<BufferRecord> counted(std::shared_ptr<BufferRecord> buffer);
   [[nodiscard]] bool is_idle(const Contents& contents) const;
 
   const opencl::Device& device_;
@@ -164,11 +200,16 @@ class Executor {
   std::mutex mutex_;
   inspect::History history_;
   Lanes lanes_;
-  memory::Pools pools_;
+  Sites sites_;
+  opencl::Samplers samplers_;
   memory::DropBox<ProgramRecord> programs_;
-  opencl::Memory placeholder_;
   Registry registry_;
   HeldTasks held_;
+  Residency residency_;
+  /// Launches that wait for a device to have room, oldest first.
+  std::deque<HeldTask*> unplaced_;
+  std::vector<std::uint64_t> early_runners_;
+  std::uint64_t weighed_count_ = 0;
   /// Signalled once no task up to `first_awaited_` is held.
   std::condition_variable held_changed_;
   std::uint64_t first_awaited_ = kNoTask;
@@ -186,6 +227,11 @@ class Executor {
   /// Until something has failed, no byte is spoiled and tasks need not ask.
   bool has_failed_ = false;
   bool may_have_spares_ = false;
+  // These three never turn false again.
+  bool is_placing_ = false;
+  std::atomic<bool> is_tight_ = false;
+  std::atomic<bool> needs_care_;
+  bool has_spread_all_ = false;
   bool is_a_round_waiting_ = false;
   /// The retire thread is ticking for a burst of submissions, and needs no waking.
   bool is_attended_ = false;

@@ -27,33 +27,42 @@ void Executor::hold(Task& task, Round unfused) {
   HeldTask& held = held_.hold(task, task_count_, demand_);
   held.timing = std::move(timing_);
   held.unfused = std::move(unfused);
+  held.loop = loop_;
   latest_held_ = held.number;
   record_accesses(held.task, TaskId::held(held.number));
   if (Workers::is_serving(id_)) last_task_from_worker_ = held.number;
   held_.block(held, blockers_);
   blockers_.clear();
+  if (sites_.size() > 1) offer_vacancies();
   release_ready();
 }
 
 void Executor::release_ready() {
   while (HeldTask* held = held_.take_ready()) release(*held);
+  if (first_awaited_ == kNoTask || held_.holds_up_to(first_awaited_)) return;
+  first_awaited_ = kNoTask;
+  held_changed_.notify_all();
 }
 
 // Every task that this one follows has been issued, or has run on the host.
 void Executor::release(HeldTask& held) {
   if (held.nest) return held.nest->awaited ? start_after_events(held) : close_nest(held);
-  follow_windows(held.task, held.number, held.demand);
-  if (!blockers_.empty()) return held_.block(held, std::exchange(blockers_, {}));
-
-  if (held.unfused && cause_of_inputs(held.task)) {
-    held.task.operation = Command{
-        .name = held.task.name(), .kind = Command::Kind::host, .round = std::move(held.unfused)};
+  if (held.unfused && !held.is_placed && cause_of_inputs(held.task)) {
+    held.task.operation = Command{.name = held.task.name(),
+                                  .kind = Command::Kind::host,
+                                  .round = std::exchange(held.unfused, nullptr)};
     for (Use& use : held.task.uses) use.ignores_spoilage = true;
   }
+  if (is_placing_ && !held.is_placed && !place(held)) return;
+  follow_windows(held.task, held.number, held.demand);
+  if (!blockers_.empty()) return held_.block(held, std::exchange(blockers_, {}));
+  if (sites_.size() > 1 && must_wait_for_other_devices(held)) return;
+
   const Command* command = held.task.command();
   if (command != nullptr && command->needs_worker()) return start_when_inputs_arrive(held);
   if (held.cause) drop(held.task, held.number, held.cause);
   const plan::Stamp stamp = held.cause ? plan::Stamp{} : issue_held(held);
+  if (held.is_weighed) sites_[held.demand.device].load.note_issue(held.number, stamp);
   // Whoever follows a task that never ran must still follow what it would have.
   if (stamp.sequence != 0) held.demand.dependencies.reset_to(stamp);
   held_.resolve(held, held.demand.dependencies, lanes_.planner());
@@ -61,11 +70,12 @@ void Executor::release(HeldTask& held) {
 
 void Executor::start_when_inputs_arrive(HeldTask& held) {
   held.released = inspect::Clock::now();
+  held.is_placed = true;
   if (const Cause cause = cause_of_inputs(held.task)) held.doom(cause);
   if (!held.cause) {
     try {
       const auto is_finished = [&](plan::Stamp task) { return lanes_.planner().is_finished(task); };
-      bind_storage(held.task, pools_, is_finished, held.demand);
+      bind_storage(held.task, sites_, is_finished, held.demand);
       for (Use& use : held.task.uses) {
         if (use.memory != nullptr && !use.window.empty()) {
           use.memory = &held.lent_memory.emplace_back(*use.memory);
@@ -126,9 +136,11 @@ void Executor::run_on_worker(HeldTask& held) {
       }
       command.call({held.task.uses.data(), held.task.uses.size()},
                    native_queue != nullptr ? native_queue->queue() : nullptr);
+      if (command.on_success) command.on_success();
     });
   }
   const auto end = inspect::Clock::now();
+  command.on_success = nullptr;
   command.call = nullptr;  // What it has captured may call the runtime as it goes.
 
   const std::scoped_lock lock(mutex_);
@@ -145,10 +157,6 @@ void Executor::run_on_worker(HeldTask& held) {
 void Executor::end_job() {
   release_ready();
   end_call();
-  if (!held_.holds_up_to(first_awaited_)) {
-    first_awaited_ = kNoTask;
-    held_changed_.notify_all();
-  }
 }
 
 SideQueue* Executor::open_native_queue(HeldTask& held) {

@@ -71,9 +71,15 @@ void Executor::add_to_history(const Task& task) {
   }
 }
 
-void Executor::note_storage_edge(std::uint64_t number, const Use& use, std::uint64_t from) {
-  if (Node* node = history_.find(number))
-    node->add_edge(edge_for(use, from, graph::Hazard::storage));
+void Executor::add_move_to_history(const Task& move) {
+  Node& node = history_.add(task_count_, move.name(), kind_of(move));
+  node.buffers = move.uses[0].contents->layout.name;
+  node.bytes = move.command()->bytes;
+}
+
+void Executor::note_edge(std::uint64_t number, const Use& use, std::uint64_t from,
+                         graph::Hazard hazard) {
+  if (Node* node = history_.find(number)) node->add_edge(edge_for(use, from, hazard));
 }
 
 void Executor::note_step(std::uint64_t number, const plan::Step& step, const plan::Demand& demand) {
@@ -84,6 +90,7 @@ void Executor::note_step(std::uint64_t number, const plan::Step& step, const pla
   if (std::exchange(node->stamp, step.stamp)) return;
   node->is_timed_aside = demand.is_timed && !history_.is_traced();
   node->track = lanes_.name_of(step.stamp.lane);
+  node->device = demand.device;
   node->issued = inspect::Clock::now();
   if (history_.is_traced() && node->kind != TaskKind::native) lanes_.trace({number});
 }
@@ -137,9 +144,11 @@ inspect::Record Executor::copy_record() {
   lanes_.events()->retire();
   const std::scoped_lock lock(mutex_);
   catch_up();
-  inspect::Record record{history_,         task_count_,
-                         count(),          device_.name,
-                         lanes_.mapping(), device_.is_cpu ? device_.compute_units : 0};
+  inspect::Record record{history_, task_count_, count(), {}, lanes_.mapping()};
+  for (const Site& site : sites_) {
+    record.devices.push_back(site.device.name);
+    if (device_.is_cpu) record.cores += site.device.compute_units;
+  }
   for (Node& node : record.history.nodes) {
     const bool is_finished = node.stamp && lanes_.planner().is_finished(*node.stamp);
     if (is_finished && node.state == TaskState::unfinished) node.state = TaskState::done;

@@ -14,7 +14,7 @@ constexpr std::size_t kMostRoundsInJob = 256;
 }  // namespace
 
 void Executor::open_nest(HeldTask& held) {
-  held.nest = std::make_unique<Nest>(held.task, held.number);
+  held.nest = std::make_unique<Nest>(held.task, held.number, held.lodgers);
   held.nest->swap(latest_held_, loop_);
   for (const Use& use : held.task.uses) {
     if (!use.zeroes_first) continue;

@@ -11,10 +11,10 @@ namespace clweave::exec {
 
 void Executor::consider_renaming(const Task& task, const Use& use) {
   BufferRecord& buffer = *use.buffer;
-  if (is_serial_ || use.bytes.size() != buffer.layout.bytes) return;
+  if (is_serial_ || is_tight_ || use.bytes.size() != buffer.layout.bytes) return;
   const Contents& old = *buffer.current;
   if (std::ranges::count(task.uses, &buffer, &Use::buffer) != 1 ||
-      !rename_if_read(buffer, held_, lanes_.planner(), pools_)) {
+      !rename_if_read(buffer, held_, lanes_.planner(), sites_[0].pools)) {
     return;
   }
   may_have_spares_ = true;
@@ -26,9 +26,27 @@ void Executor::consider_renaming(const Task& task, const Use& use) {
   });
 }
 
+void Executor::bind(Task& task, plan::LaneId lane, plan::Demand& demand) {
+  bind_storage(task, sites_, lanes_.follows_on(lane), demand);
+  // Only a full pool of host memory hands out a block that another device still uses.
+  if (sites_.size() > 1) lanes_.wait_for(lanes_.take_foreign(demand));
+}
+
+void Executor::prepare_contents(Task& task) {
+  if (!is_placing_ && (is_tight_ || task.device > 0)) begin_placing();
+  if (task.command() != nullptr && task.command()->reach == Command::Reach::mapping) {
+    std::weak_ptr<void>& mapping = task.uses[0].contents->mapping;
+    mapping = task.uses[1].contents->ticket =
+        mapping.expired() ? std::make_shared<char>() : mapping.lock();
+  }
+  plan_zeros(task);
+}
+
 void Executor::plan_zeros(Task& task) {
   for (const Use& first : task.uses) {
     if (!std::exchange(first.contents->is_new, false)) continue;
+    if (is_placing_ && is_device_memory(first.contents->layout))
+      continue;  // Each copy gets its own.
     Use* whole_write = nullptr;
     bool is_read = false;
     for (Use& use : task.uses) {
@@ -71,7 +89,7 @@ void Executor::follow_windows(const Task& task, std::uint64_t number, plan::Dema
     windows_of(use).find_hazards(use.window, use.mode,
                                  [&](const TaskId& earlier, graph::Hazard /*hazard*/) {
                                    follow(earlier, demand);
-                                   note_storage_edge(number, use, earlier.number);
+                                   note_edge(number, use, earlier.number, graph::Hazard::storage);
                                  });
   }
 }

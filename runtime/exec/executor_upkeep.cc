@@ -8,8 +8,9 @@
 namespace clweave::exec {
 namespace {
 
-// Large enough for a kernel to take the address of an element.
-constexpr std::size_t kPlaceholderBytes = 256;
+// A device this much slower than the fastest could add little, and would cost every program a
+// build.
+constexpr double kSlowestUsefulShare = 1.0 / 16;
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last = 0;
@@ -18,24 +19,63 @@ std::uint64_t next_id() {
 
 }  // namespace
 
-Executor::Executor(const opencl::Device& device, Mapping mapping, bool is_traced)
-    : device_(device),
+Executor::Executor(const opencl::Device& common, std::span<const opencl::Device> devices,
+                   Mapping mapping, const Options& options)
+    : device_(common),
       id_(next_id()),
       is_serial_(mapping == Mapping::serial),
-      history_(is_traced),
-      lanes_(device, mapping, history_),
-      pools_(device,
-             {[this](const plan::Frontier& tasks) { return lanes_.planner().are_finished(tasks); },
-              [this](const plan::Frontier& tasks) { lanes_.wait_for(tasks); }}),
-      placeholder_(device, kPlaceholderBytes),
-      registry_(id_),
-      workers_(id_, device.quirks.waits_asleep ? nullptr : lanes_.events()),
-      retire_thread_(lanes_.events(), device.quirks, burst_,
+      history_(options.trace),
+      lanes_(common, devices, mapping, history_),
+      sites_(open_sites(devices, options)),
+      registry_(id_, sites_[0].budget),
+      residency_(sites_, lanes_, held_, std::bind_front(&Executor::submit_move, this)),
+      is_placing_(std::ranges::count(sites_, true, &Site::takes_any_launch) > 1),
+      needs_care_(options.check),
+      workers_(id_, common.quirks.waits_asleep ? nullptr : lanes_.events()),
+      retire_thread_(lanes_.events(), common.quirks, burst_,
                      [this](RetireThread::Clock::duration quiet) { return tidy_up(quiet); }) {
   demand_.dependencies.reserve(plan::kMostLanes);
 }
 
 Executor::~Executor() { finish(); }  // NOLINT(bugprone-exception-escape): see the header
+
+Sites Executor::open_sites(std::span<const opencl::Device> devices, const Options& options) {
+  const memory::StoragePool::Progress progress{
+      [this](const plan::Frontier& tasks) { return lanes_.planner().are_finished(tasks); },
+      [this](const plan::Frontier& tasks) { lanes_.wait_for(tasks); }};
+  const double fastest = std::ranges::max_element(devices, {}, &opencl::Device::speed)->speed;
+  Sites sites;
+  for (const opencl::Device& device : devices) {
+    const bool is_useful =
+        !is_serial_ && !options.check && device.speed >= fastest * kSlowestUsefulShare;
+    sites.emplace_back(device, options.memory_budget, sites.empty() || is_useful, progress);
+  }
+  return sites;
+}
+
+Layout Executor::within_budget(Layout layout) const {
+  layout.is_never_whole = layout.place == Place::device && layout.bytes > sites_[0].budget;
+  return layout;
+}
+
+std::shared_ptr<BufferRecord> Executor::counted(std::shared_ptr<BufferRecord> buffer) {
+  if (registry_.is_tight()) is_tight_ = needs_care_ = true;
+  return buffer;
+}
+
+void Executor::check_fits(const Task& task, bool whole) const {
+  if (!is_tight_ && task.device <= 0) return;
+  if (task.command() != nullptr && task.command()->reach == Command::Reach::either_side) return;
+  const std::string obstacle =
+      obstacle_of_size(needs_of(task, whole), sites_[std::max<int>(task.device, 0)]);
+  if (!obstacle.empty()) throw Error(task.name() + ": " + obstacle);
+}
+
+void Executor::add_clone(KernelRecord& kernel, plan::DeviceId device,
+                         std::shared_ptr<KernelRecord> clone) {
+  const std::scoped_lock lock(mutex_);
+  kernel.clones[device] = std::move(clone);
+}
 
 std::shared_ptr<ProgramRecord> Executor::keep_program(opencl::Program program) {
   // The build has just stalled the driver as a release would, and the device may never be idle.
@@ -45,7 +85,7 @@ std::shared_ptr<ProgramRecord> Executor::keep_program(opencl::Program program) {
 
 std::shared_ptr<BufferRecord> Executor::create_buffer(const Layout& layout) {
   const std::scoped_lock lock(mutex_);
-  return registry_.create(layout);
+  return counted(registry_.create(within_budget(layout)));
 }
 
 std::shared_ptr<BufferRecord> Executor::adopt(const Layout& layout, opencl::Memory memory) {
@@ -61,6 +101,8 @@ cl_mem Executor::export_memory(const std::shared_ptr<BufferRecord>& buffer) {
   begin_call(lock);
   if (!registry_.is_attached(*buffer)) {
     const Layout& layout = buffer->layout;
+    if (layout.is_never_whole)
+      throw Error("export_memory: buffer \"" + layout.name + "\" exceeds the memory budget");
     BufferRecord before(id_, layout);
     before.current = buffer->current;
     registry_.attach(buffer, layout.place == Place::image
@@ -90,7 +132,7 @@ std::byte* Executor::stage(BufferRecord& temporary) {
   begin_call(lock);
   if (registry_.is_over_staging_limit()) wait_for_backlog(lock);
   Contents& contents = *temporary.current;
-  acquire_storage(contents, pools_,
+  acquire_storage(contents, sites_,
                   [this](plan::Stamp task) { return lanes_.planner().is_finished(task); });
   lanes_.wait_for(contents.storage->last_use);
   contents.storage->last_use.clear();
@@ -102,12 +144,14 @@ bool Executor::upload_in_place(Task& upload) {
   BufferRecord& buffer = *upload.uses[1].buffer;
   Lock lock(mutex_, std::defer_lock);
   begin_call(lock);
-  if (buffer.is_fixed) return false;
+  if (buffer.is_fixed || may_place()) return false;
   memory::Storage& storage = *temporary.current->storage;
   storage.memory = opencl::Memory(device_, std::span(storage.host.get(), storage.capacity));
   // Held tasks may keep the old contents for long, and so one version for every upload.
   registry_.count_as_staged(*buffer.current);
+  auto census = std::move(buffer.current->census);
   buffer.current = std::make_shared<Contents>(buffer.layout);
+  buffer.current->census = std::move(census);
   buffer.current->storage = std::move(temporary.current->storage);
   buffer.current->memory = &storage.memory;
 
@@ -140,8 +184,11 @@ Counters Executor::counters() {
 
 Counters Executor::count() {
   Counters counters = lanes_.counters();
-  counters.allocations = pools_.buffers().allocations();
-  counters.pool_hits = pools_.buffers().hits();
+  for (Site& site : sites_) {
+    counters.allocations += site.pools.buffers().allocations();
+    counters.pool_hits += site.pools.buffers().hits();
+    counters.peak_bytes = std::max<std::uint64_t>(counters.peak_bytes, site.pools.peak_bytes());
+  }
   return counters;
 }
 
@@ -158,6 +205,10 @@ void Executor::do_chores(bool has_lock) {
 RetireThread::Device Executor::tidy_up(RetireThread::Clock::duration quiet) {
   const Lock lock(mutex_, std::try_to_lock);
   if (!lock) return RetireThread::Device::unknown;
+  if (!unplaced_.empty()) {
+    catch_up();
+    offer_vacancies();
+  }
   lanes_.flush();
   if (quiet < RetireThread::kRetirePeriod || burst_.has_submitted) {
     return RetireThread::Device::unknown;
@@ -165,16 +216,17 @@ RetireThread::Device Executor::tidy_up(RetireThread::Clock::duration quiet) {
   is_attended_ = false;
   catch_up();
   lanes_.seal_silent();
-  if (lanes_.planner().unfinished() != 0) return RetireThread::Device::busy;
+  if (lanes_.planner().unfinished() != 0 || !unplaced_.empty()) return RetireThread::Device::busy;
 
   // The device is idle and the lock keeps it so: a release stalls nobody now.
   programs_.destroy_dropped();
+  residency_.forget_dropped();
   registry_.release_adopted([](const Contents& /*contents*/) { return true; });
   if (quiet >= RetireThread::kIdlePeriod) {
     if (std::exchange(may_have_spares_, false)) {
       registry_.for_each([](BufferRecord& buffer) { buffer.spares.clear(); });
     }
-    pools_.release_unused();
+    for (Site& site : sites_) site.pools.release_unused();
   }
   return RetireThread::Device::idle;
 }

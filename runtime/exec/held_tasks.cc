@@ -21,6 +21,7 @@ HeldTask::HeldTask(Task& borrowed, std::uint64_t number, plan::Demand demand)
     : task(take(borrowed)), number(number), demand(std::move(demand)) {
   task.uses = borrowed.uses;
   task.needs_binding = true;
+  task.device = borrowed.device;
   if (Launch* launch = task.launch()) {
     kernel = *launch->handle;
     launch->handle = &kernel;

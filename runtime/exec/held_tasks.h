@@ -47,6 +47,14 @@ struct HeldTask {
   /// From the first round on.
   std::unique_ptr<Nest> nest;
   inspect::Clock::time_point released;
+  /// The loop that submitted it, or 0.
+  std::uint64_t loop = 0;
+  /// It has its device and its copies, or its storage.
+  bool is_placed = false;
+  /// It counts in its device's load.
+  bool is_weighed = false;
+  /// Each spread buffer, with the copy that it has been given.
+  std::vector<std::pair<const Contents*, const Contents*>> lodgers;
 
   // For the threads that have no lock.
   inspect::Clock::time_point given_to_workers;
@@ -80,6 +88,11 @@ class HeldTasks {
   void resolve(HeldTask& task, const plan::Frontier& stamps, const plan::Planner& planner);
   /// Null if there is none.
   HeldTask* take_ready();
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (auto& [number, held] : tasks_) visit(held);
+  }
 
   /// Dooms all that may not survive this.
   void doom_all(const Cause& cause, Command::Survives what);

@@ -13,56 +13,64 @@ namespace {
 constexpr std::size_t kMostTasksInFlight = 8192;
 constexpr std::chrono::microseconds kNapWhenFull(400);
 
-plan::LaneLimits limits_for(const opencl::Device& device, Mapping mapping) {
-  if (mapping == Mapping::serial) return {1, 0};
-  if (mapping == Mapping::out_of_order_queue) return {plan::kMostLanes, 0};  // No queue each.
+plan::LaneLimits limits_for(const opencl::Device& best, std::size_t devices, Mapping mapping) {
+  constexpr std::size_t kTransferLanes = 8;
+  const std::size_t share = plan::kMostLanes / std::max<std::size_t>(devices, 2);
+  if (mapping == Mapping::serial) return {1, 0, devices};
+  if (mapping == Mapping::out_of_order_queue) return {share, 0, devices};  // No queue each.
   // One-group kernels fill a device at one for each compute unit. An H100 runs 128 at once.
-  return {std::clamp<std::size_t>(device.compute_units, 32, 128), 8};
+  return {std::min(std::clamp<std::size_t>(best.compute_units, 32, 128), share - kTransferLanes),
+          kTransferLanes, devices};
 }
 
 }  // namespace
 
-Lanes::Lanes(const opencl::Device& device, Mapping mapping, inspect::History& history)
-    : device_(device),
+Lanes::Lanes(const opencl::Device& common, std::span<const opencl::Device> devices, Mapping mapping,
+             inspect::History& history)
+    : device_(common),
+      devices_(devices),
       mapping_(mapping),
       history_(history),
-      limits_(limits_for(device, mapping)),
+      limits_(limits_for(common, devices.size(), mapping)),
       most_tasks_(in_order() ? kMostTasksInFlight
-                             : std::min(kMostTasksInFlight, device.quirks.queue_depth)),
+                             : std::min(kMostTasksInFlight, common.quirks.queue_depth)),
       planner_(limits_, in_order(), history.is_traced()),
-      queues_(in_order() ? limits_.compute + limits_.transfer : 1),
-      events_(std::make_shared<EventPool>(limits_.compute + limits_.transfer, device.quirks)),
-      turn_(device, in_order(), counters_) {
-  news_.finished.reserve(limits_.compute + limits_.transfer);
+      queues_(in_order() ? limits_.in_all() : devices.size()),
+      profiling_queues_(devices.size()),
+      events_(std::make_shared<EventPool>(limits_.in_all(), common.quirks)),
+      turn_(in_order(), counters_) {
+  news_.finished.reserve(limits_.in_all());
   news_.samples.reserve(limits_.compute);
+  if (in_order()) return;
+  for (const opencl::Device& device : devices) marker_buffers_.emplace_back(device, 1);
 }
 
 void Lanes::open_lane(plan::LaneId lane) {
-  open(queue_of(lane).queue,
+  open(queue_of(lane).queue, lane,
        in_order() ? opencl::QueueKind::in_order : opencl::QueueKind::out_of_order);
 }
 
-void Lanes::open(opencl::Queue& queue, opencl::QueueKind kind, bool profiles) {
+void Lanes::open(opencl::Queue& queue, plan::LaneId beside, opencl::QueueKind kind, bool profiles) {
   if (queue() != nullptr) return;
-  queue = opencl::create_queue(device_, kind, profiles || history_.is_traced());
+  queue = opencl::create_queue(devices_[planner_.lane(beside).device], kind,
+                               profiles || history_.is_traced());
   ++counters_.queues;
 }
 
 // A timed task should not queue behind one that it would not follow anyway.
 bool Lanes::find_timer(plan::LaneId lane, bool insists) {
+  auto& queues = profiling_queues_[planner_.lane(lane).device];
   if (history_.is_traced()) {  // The lane's own queue has the times.
-    timer_ = profiling_queues_.data();
+    timer_ = queues.data();
     timer_->queue = queue_of(lane).queue;
     return true;
   }
-  const auto free = std::ranges::find_if(profiling_queues_, [&](const SideQueue& candidate) {
-    return planner_.precedes(candidate.last_task, lane);
+  const auto free = std::ranges::find_if(queues, [&](const SideQueue& candidate) {
+    return candidate.last_task.sequence == 0 || planner_.precedes(candidate.last_task, lane);
   });
-  if (free == profiling_queues_.end() && !insists) return false;
-  timer_ = free != profiling_queues_.end()
-               ? &*free
-               : &profiling_queues_[timers_forced_++ % profiling_queues_.size()];
-  open(timer_->queue, opencl::QueueKind::in_order, /*profiles=*/true);
+  if (free == queues.end() && !insists) return false;
+  timer_ = free != queues.end() ? &*free : &queues[timers_forced_++ % queues.size()];
+  open(timer_->queue, lane, opencl::QueueKind::in_order, /*profiles=*/true);
   return true;
 }
 
@@ -123,10 +131,11 @@ opencl::Event Lanes::flushed_marker(const opencl::Queue& queue) {
 
 SideQueue& Lanes::lend_queue(plan::Stamp gate) {
   // Best is one whose last task the gate follows anyway. Past the limit, any free one will do.
-  const bool may_open = native_queues_.size() < limits_.compute;
+  const plan::DeviceId device = planner_.lane(gate.lane).device;
+  const bool may_open = native_queues_.size() < limits_.compute * limits_.devices;
   SideQueue* chosen = nullptr;
   for (SideQueue& candidate : native_queues_) {
-    if (candidate.is_lent) continue;
+    if (candidate.is_lent || candidate.device != device) continue;
     if (planner_.precedes(candidate.last_task, gate.lane)) {
       chosen = &candidate;
       break;
@@ -137,9 +146,10 @@ SideQueue& Lanes::lend_queue(plan::Stamp gate) {
   }
   if (chosen == nullptr) {
     chosen = &native_queues_.emplace_back();
-    chosen->name = "native queue " + std::to_string(native_queues_.size() - 1);
+    chosen->device = device;
+    chosen->name = prefix_for(device) + "native queue " + std::to_string(native_queues_.size() - 1);
   }
-  open(chosen->queue, opencl::QueueKind::in_order);
+  open(chosen->queue, gate.lane, opencl::QueueKind::in_order);
   if (opencl::Event event = events_->find(gate); event() != nullptr) {
     opencl::Enqueue{chosen->queue(), {&event(), 1}}.marker();
     ++counters_.waits;
@@ -175,11 +185,26 @@ bool Lanes::notify(plan::Stamp task, Watch::Callback callback) {
   return events_->notify(task, std::move(callback));
 }
 
-void Lanes::add_tails(plan::Frontier& tasks) const {
+void Lanes::add_tails(plan::Frontier& tasks, std::optional<plan::DeviceId> device) const {
   for (plan::LaneId lane = 0; lane < planner_.lane_count(); ++lane) {
     const plan::Stamp tail{lane, planner_.lane(lane).tail.sequence};
-    if (!planner_.is_finished(tail)) tasks.add(tail);
+    if (!planner_.is_finished(tail) &&
+        device.value_or(planner_.lane(lane).device) == planner_.lane(lane).device)
+      tasks.add(tail);
   }
+}
+
+plan::Frontier Lanes::take_foreign(plan::Demand& demand) const {
+  const auto is_foreign = [&](plan::LaneId lane) {
+    return planner_.lane(lane).device != demand.device;
+  };
+  if (demand.home && is_foreign(*demand.home)) demand.home.reset();
+  plan::Frontier foreign;
+  demand.dependencies.erase_if([&](plan::Stamp task) {
+    if (is_foreign(task.lane)) foreign.add(task);
+    return is_foreign(task.lane);
+  });
+  return foreign;
 }
 
 plan::Frontier Lanes::seal() {
@@ -238,7 +263,12 @@ void Lanes::read_news() {
 
 std::string Lanes::name_of(plan::LaneId lane) const {
   const char* kind = planner_.lane(lane).is_for_transfers ? "transfer " : "queue ";
-  return (in_order() ? kind : "lane ") + std::to_string(lane);
+  return prefix_for(planner_.lane(lane).device) + (in_order() ? kind : "lane ") +
+         std::to_string(lane);
+}
+
+std::string Lanes::prefix_for(plan::DeviceId device) const {
+  return devices_.size() == 1 ? "" : "device " + std::to_string(device) + ", ";
 }
 
 EventPool::Fault Lanes::take_fault() {

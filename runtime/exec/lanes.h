@@ -28,21 +28,26 @@ struct SideQueue {
   opencl::Queue queue;
   plan::Stamp last_task;
   bool is_lent = false;
+  plan::DeviceId device = 0;
   std::string name = {};
   /// In a trace, a marker before the commands of the native task that has it.
   opencl::Event opening = {};
 };
 
-/// Carries out the planner's steps on a device's queues. Needs the executor's lock.
+/// Carries out the planner's steps on the devices' queues. Needs the executor's lock.
 class Lanes {
  public:
   /// The mapping is not `automatic`.
-  Lanes(const opencl::Device& device, Mapping mapping, inspect::History& history);
+  Lanes(const opencl::Device& common, std::span<const opencl::Device> devices, Mapping mapping,
+        inspect::History& history);
 
   /// Picks the task's lane, and waits if too much is in flight. May decline to time the task.
   plan::LaneId choose(plan::Demand& demand) {
     // Out of order, every task has an event anyway, so stacking light ones would save nothing.
-    if (!in_order()) demand.cost = std::max(demand.cost, plan::kLightBelow);
+    if (!in_order()) {
+      demand.cost = std::max(demand.cost, plan::kLightBelow);
+      turn_.set_marker_buffer(marker_buffers_[demand.device].handle());
+    }
     const plan::LaneId lane = planner_.choose(demand);
     if (queue_of(lane).queue() == nullptr) open_lane(lane);
     demand.is_timed = (demand.must_be_timed || (demand.is_timed && planner_.costs_matter())) &&
@@ -90,7 +95,10 @@ class Lanes {
       plan::LaneId lane) const {
     return [this, lane](plan::Stamp task) { return planner_.precedes(task, lane); };
   }
-  void add_tails(plan::Frontier& tasks) const;
+  /// Those of one device, or of all.
+  void add_tails(plan::Frontier& tasks, std::optional<plan::DeviceId> device = std::nullopt) const;
+  /// Takes out of the demand all that is on other devices, and returns the tasks among it.
+  plan::Frontier take_foreign(plan::Demand& demand) const;
 
   /// Gives an event to every tail, so that all work so far will be retired. Returns the tails.
   plan::Frontier seal();
@@ -123,9 +131,13 @@ class Lanes {
   };
 
   [[nodiscard]] bool in_order() const { return mapping_ != Mapping::out_of_order_queue; }
-  LaneQueue& queue_of(plan::LaneId lane) { return queues_[in_order() ? lane : 0]; }
+  [[nodiscard]] std::string prefix_for(plan::DeviceId device) const;
+  LaneQueue& queue_of(plan::LaneId lane) {
+    return queues_[in_order() ? lane : planner_.lane(lane).device];
+  }
   [[gnu::cold]] void open_lane(plan::LaneId lane);
-  void open(opencl::Queue& queue, opencl::QueueKind kind, bool profiles = false);
+  void open(opencl::Queue& queue, plan::LaneId beside, opencl::QueueKind kind,
+            bool profiles = false);
   [[gnu::cold]] bool find_timer(plan::LaneId lane, bool insists);
   [[nodiscard]] bool is_fuller_than(std::size_t quarters, plan::LaneId lane) const {
     const plan::Lane& state = planner_.lane(lane);
@@ -142,7 +154,8 @@ class Lanes {
   bool flush(const opencl::Queue& queue);
   [[gnu::cold]] void read_news();
 
-  const opencl::Device& device_;
+  const opencl::Device& device_;  // What all have in common.
+  std::span<const opencl::Device> devices_;
   Mapping mapping_;
   inspect::History& history_;
   plan::LaneLimits limits_;
@@ -150,7 +163,8 @@ class Lanes {
   plan::Planner planner_;
   std::vector<LaneQueue> queues_;
   // For the rare timed launch: events on such a queue cost NVIDIA four times as much.
-  std::array<SideQueue, 8> profiling_queues_;
+  std::vector<std::array<SideQueue, 8>> profiling_queues_;
+  std::vector<opencl::Memory> marker_buffers_;
   std::deque<SideQueue> native_queues_;
   std::size_t timers_forced_ = 0;
   SideQueue* timer_ = nullptr;  // For the task being issued.

@@ -7,16 +7,26 @@
 
 namespace clweave::exec {
 
-Nest::Nest(const Task& task, std::uint64_t number) : number_(number) {
+Nest::Nest(const Task& task, std::uint64_t number,
+           std::span<const std::pair<const Contents*, const Contents*>> lodgers)
+    : number_(number) {
+  const std::unordered_map<const Contents*, const Contents*> copy_of(lodgers.begin(),
+                                                                     lodgers.end());
   std::unordered_map<const Contents*, Contents*> known;
   for (const Use& use : task.uses) {
     const Contents& real = *use.contents;
+    if (real.is_copy) {
+      shadow_of_use_.push_back(nullptr);
+      continue;
+    }
     Contents*& shadow = known[&real];
     if (shadow == nullptr) {
       shadows_.push_back({use.buffer, std::make_shared<Contents>(real.layout)});
       shadow = shadows_.back().contents.get();
-      shadow->storage = real.storage;
-      shadow->memory = real.memory;
+      const Contents& stored = real.spread ? *copy_of.at(&real) : real;
+      shadow->storage = stored.storage;
+      shadow->memory = stored.memory;
+      shadow->is_anchored = true;
       shadow->host = real.host;
       shadow->is_settled = true;
       shadow->is_new = false;
@@ -38,7 +48,8 @@ void Nest::swap(std::uint64_t& executors_latest_held, std::uint64_t& executors_l
 void Nest::hand_back(const Task& task) const {
   for (std::size_t index = 0; index < task.uses.size(); ++index) {
     const Use& use = task.uses[index];
-    if (writes(use.mode)) copy_spoilage(*shadow_of_use_[index], *use.contents, use.bytes);
+    if (writes(use.mode) && !use.contents->is_copy)
+      copy_spoilage(*shadow_of_use_[index], *use.contents, use.bytes);
   }
 }
 

@@ -15,7 +15,9 @@ namespace clweave::exec {
 class Nest {
  public:
   /// The task's storage is bound, and all that it follows has finished.
-  Nest(const Task& task, std::uint64_t number);
+  /// `lodgers` has the copy for each buffer that is spread.
+  Nest(const Task& task, std::uint64_t number,
+       std::span<const std::pair<const Contents*, const Contents*>> lodgers);
 
   /// Puts the shadows into their buffers, or takes them out again, and likewise `latest_held` and
   /// the task's number.

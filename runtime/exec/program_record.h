@@ -5,10 +5,12 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "runtime/opencl/kernel.h"
 #include "runtime/opencl/program.h"
@@ -34,6 +36,11 @@ struct KernelRecord {
                            &opencl::Parameter::kind) != 0;
   }
 
+  /// The kernel for a device. Null if it has none there.
+  [[nodiscard]] KernelRecord* on(plan::DeviceId device) {
+    return device == 0 ? this : clones[device].get();
+  }
+
   std::uint64_t runtime_id;
   /// The last argument types that passed the signature check, which a loop need not repeat.
   std::atomic<const void*> checked_types = nullptr;
@@ -45,6 +52,8 @@ struct KernelRecord {
   ProgramRecord& program;
   /// By `opencl::Twin`, once the program's have been built, if it has them.
   std::array<std::shared_ptr<KernelRecord>, 2> twins;
+  /// By device. They change under the executor's lock and the program's `cloning`.
+  std::vector<std::shared_ptr<KernelRecord>> clones;
   plan::KernelCosts costs = {};
   /// In check mode, from its first launch on.
   std::shared_ptr<check::CheckedKernel> checked;
@@ -66,6 +75,10 @@ struct ProgramRecord {
   /// What the first recording to ask has learnt from the source.
   std::shared_ptr<const replay::ProgramCode> code;
   std::once_flag code_read;
+  bool is_generated = false;
+  std::mutex cloning;
+  /// For each device that it has been built for, why that failed, or nothing.
+  std::map<std::size_t, std::string> clone_errors;
 };
 
 /// Null if there is none.

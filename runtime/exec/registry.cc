@@ -11,8 +11,16 @@ constexpr std::size_t kBlocksAlwaysAllowed = 6;
 
 }  // namespace
 
-std::shared_ptr<BufferRecord> Registry::create(const Layout& layout) {
+std::shared_ptr<BufferRecord> Registry::make(const Layout& layout) const {
   auto buffer = std::make_shared<BufferRecord>(runtime_id_, layout);
+  if (layout.place == Place::device || layout.place == Place::image) {
+    *(buffer->current->census = census_) += layout.bytes;
+  }
+  return buffer;
+}
+
+std::shared_ptr<BufferRecord> Registry::create(const Layout& layout) {
+  auto buffer = make(layout);
   buffer->is_fixed = layout.place == Place::none;
   buffer->current->is_new = layout.place != Place::none;
   if (buffers_.size() == buffers_.capacity()) {
@@ -24,7 +32,7 @@ std::shared_ptr<BufferRecord> Registry::create(const Layout& layout) {
 }
 
 std::shared_ptr<BufferRecord> Registry::create_scratch(const Layout& layout) const {
-  auto buffer = std::make_shared<BufferRecord>(runtime_id_, layout);
+  auto buffer = make(layout);
   buffer->is_fixed = true;
   buffer->current->is_new = false;
   return buffer;
@@ -48,12 +56,14 @@ std::shared_ptr<BufferRecord> Registry::adopt(const Layout& layout, opencl::Memo
 void Registry::attach(const std::shared_ptr<BufferRecord>& buffer, opencl::Memory memory) {
   adopted_[memory.handle()] = buffer;
   buffer->is_fixed = true;
+  buffer->is_anchored = true;
   buffer->spares.clear();
   buffer->current = std::make_shared<Contents>(buffer->layout);
   Contents& contents = *buffer->current;
   contents.storage = std::make_shared<memory::Storage>(buffer->layout.bytes, std::move(memory));
   contents.memory = &contents.storage->memory;
   contents.is_new = false;
+  contents.is_anchored = true;
 }
 
 bool Registry::is_attached(const BufferRecord& buffer) const {

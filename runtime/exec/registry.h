@@ -15,7 +15,8 @@ namespace clweave::exec {
 /// create and `is_over_staging_limit`, it needs the executor's lock.
 class Registry {
  public:
-  explicit Registry(std::uint64_t runtime_id) : runtime_id_(runtime_id) {}
+  Registry(std::uint64_t runtime_id, std::size_t budget)
+      : runtime_id_(runtime_id), budget_(budget) {}
 
   std::shared_ptr<BufferRecord> create(const Layout& layout);
   /// For use within one call: written before it is read, and counted as staged while it lives.
@@ -42,6 +43,10 @@ class Registry {
   /// So much has been adopted that the release cannot wait for an idle device.
   [[nodiscard]] bool must_release_adopted() const { return adopted_.size() >= next_release_; }
 
+  /// Whether device buffers take so much of the budget that they may not all fit. The rest of it is
+  /// left for rounding and renaming.
+  [[nodiscard]] bool is_tight() const { return *census_ > budget_ / 8 * 5; }
+
   void count_as_staged(Contents& contents) const;
   [[nodiscard]] bool is_over_staging_limit() const;
 
@@ -60,7 +65,11 @@ class Registry {
     std::atomic<std::size_t> blocks = 0;
   };
 
+  [[nodiscard]] std::shared_ptr<BufferRecord> make(const Layout& layout) const;
+
   std::uint64_t runtime_id_;
+  std::size_t budget_;
+  std::shared_ptr<std::atomic<std::size_t>> census_ = std::make_shared<std::atomic<std::size_t>>(0);
   std::vector<std::weak_ptr<BufferRecord>> buffers_;
   std::map<cl_mem, std::shared_ptr<BufferRecord>> adopted_;
   std::size_t next_release_ = kAdoptedBeforeRelease;

@@ -39,6 +39,7 @@ bool rename_if_read(BufferRecord& buffer, const HeldTasks& held, const plan::Pla
   }
   if (spares.empty()) return false;
   std::swap(buffer.current, spares.front());
+  std::swap(buffer.current->census, spares.front()->census);
   std::rotate(spares.begin(), spares.begin() + 1, spares.end());
   return true;
 }

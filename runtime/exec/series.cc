@@ -71,6 +71,7 @@ void Series::add_stopwatch(Task& inputs, std::shared_ptr<Timing> timing) {
   const auto word = executor.create_scratch({"stopwatch", sizeof zero});
   Task task = fill_task(executor.device_, inputs.name(), Region::of(*word),
                         std::as_bytes(std::span(&zero, 1)));
+  task.device = 0;
   executor.find_contents(task);
   for (Use& use : inputs.uses) use.contents = use.buffer->current.get();
   executor.number_and_find_dependencies(inputs);

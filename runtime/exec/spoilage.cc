@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "runtime/exec/spread.h"
+
 namespace clweave::exec {
 namespace {
 
 void spoil(Contents& contents, graph::ByteRange bytes, const Cause& cause) {
   if (!contents.spoiled) {
-    contents.spoiled = std::make_unique<graph::IntervalMap<Cause>>(contents.layout.bytes);
+    contents.spoiled = std::make_unique<graph::IntervalMap<Cause>>(contents.all().end);
   }
   contents.spoiled->update(bytes, [&](Cause& old) { old = first_of(old, cause); });
 }
@@ -36,9 +38,13 @@ Cause cause_of_inputs(const Task& task) {
 }
 
 void mark_outputs(const Task& task, const Cause& cause) {
+  // Spoilage stays with the buffer, byte for byte. A copy's own says that a move into it has
+  // failed.
+  const bool is_move = task.command() != nullptr && task.command()->is_move;
   for (const Use& use : task.uses) {
     if (use.mode == AccessMode::overwrite) make_good(*use.contents, use.bytes);
-    if (cause && writes(use.mode)) spoil(*use.contents, use.bytes, cause);
+    if (cause && writes(use.mode) && (is_move || !use.contents->is_copy))
+      spoil(*use.contents, use.bytes, cause);
   }
 }
 
@@ -52,6 +58,10 @@ void copy_spoilage(const Contents& from, Contents& to, graph::ByteRange bytes) {
 
 void spread_fault(const EventPool::Fault& fault, const HeldTasks& held, Contents& contents) {
   if (contents.layout.bytes == 0) return;
+  if (contents.spread) {
+    for (const auto& [key, copy] : contents.spread->copies)
+      spread_fault(fault, held, copy.contents());
+  }
   const auto is_lost = [&](plan::Stamp task) { return task.sequence > fault.last_good[task.lane]; };
   contents.accesses.for_each_writer(contents.all(), [&](graph::ByteRange run, TaskId writer) {
     if (writer.was_held() ? std::ranges::any_of(held.stamps_of(writer.number), is_lost)

@@ -37,6 +37,8 @@ struct Use {
   bool zeroes_first = false;
   /// It is declared with `also`.
   bool is_extra = false;
+  /// The task gets these bytes through a temporary buffer.
+  bool is_declared_only = false;
   /// What the memory object given to the driver covers. It starts at an aligned byte. Empty for
   /// the whole storage, and for a use that is declared only.
   graph::ByteRange window = {};
@@ -56,6 +58,7 @@ struct KernelArgument {
   enum class Kind : std::uint8_t {
     word,          // `data` holds the value's `size` bytes.
     bytes,         // The value starts at `data` in Launch::values.
+    sampler,       // The same, for a handle on the first device.
     buffer,        // `data` is an index into Task::uses.
     loaded_value,  // The same, for a by-value parameter. It becomes one of the others.
     host_value,    // The value is what the use at `data` has on the host when the task is issued.
@@ -96,8 +99,14 @@ struct Command {
   /// What may not stop the task, because it tidies up after one that has run.
   enum class Survives : std::uint8_t { nothing, cancelling, anything };
 
+  /// What a command on the device does with its buffers. A copy or fill can run on `either_side`.
+  enum class Reach : std::uint8_t { memory, nothing, either_side, mapping };
+
   std::string name;
   Kind kind = Kind::device;
+  Reach reach = Reach::memory;
+  /// It keeps the copies of a buffer coherent.
+  bool is_move = false;
   plan::Duration cost{};
   Survives survives = Survives::nothing;
   /// For a command on the device.
@@ -126,6 +135,8 @@ struct Command {
   [[nodiscard]] bool needs_worker() const { return kind == Kind::host || kind == Kind::native; }
 };
 
+inline constexpr std::int8_t kAnyDevice = -1;
+
 /// A checked call, ready to submit. It borrows the caller's handles.
 // NOLINTNEXTLINE(bugprone-exception-escape): as above
 struct Task {
@@ -147,6 +158,7 @@ struct Task {
   boost::container::small_vector<Use, 16> uses;
   /// False for a launch on whole buffers that have their storage, which skips all that concerns.
   bool needs_binding = false;
+  std::int8_t device = kAnyDevice;
 };
 
 }  // namespace clweave::exec

@@ -14,11 +14,10 @@ namespace clweave::exec {
 /// A task's place on a queue. Its commands run in order, after its waits; the last has its event.
 class Turn {
  public:
-  Turn(const opencl::Device& device, bool in_order, Counters& counters)
-      : in_order_(in_order), counters_(counters) {
-    if (!in_order) marker_buffer_ = opencl::Memory(device, 1);
-  }
+  Turn(bool in_order, Counters& counters) : in_order_(in_order), counters_(counters) {}
 
+  /// See `opencl::Enqueue`.
+  void set_marker_buffer(cl_mem buffer) { marker_buffer_ = buffer; }
   void begin(cl_command_queue queue, bool signals) {
     queue_ = queue;
     signals_ = signals;
@@ -51,9 +50,7 @@ class Turn {
   }
 
  private:
-  opencl::Enqueue enqueue_with(cl_event* event) {
-    return {queue_, waits_, event, marker_buffer_.handle()};
-  }
+  opencl::Enqueue enqueue_with(cl_event* event) { return {queue_, waits_, event, marker_buffer_}; }
 
   template <class Command>
   void enqueue(Command& command, cl_event* event) {
@@ -71,7 +68,7 @@ class Turn {
   std::vector<cl_event> waits_;
   std::vector<opencl::Event> retained_;  // The retire thread may release its own reference.
   opencl::Event event_;
-  opencl::Memory marker_buffer_;
+  cl_mem marker_buffer_ = nullptr;
 };
 
 }  // namespace clweave::exec

@@ -2,7 +2,7 @@ load("//bazel:rules.bzl", "clweave_layer")
 
 clweave_layer(
     name = "fuse",
-    used_by = ["check", "opencl", "replay"],
+    used_by = ["api", "check", "opencl", "replay"],
     deps = [
         "//bazel:wave",
         "//include:vocabulary",

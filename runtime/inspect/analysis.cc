@@ -58,10 +58,11 @@ std::vector<FalseDependency> suspects_on(const Timeline& timeline) {
 
 }  // namespace
 
-std::vector<Interval> busy_stretches(const Timeline& timeline) {
+std::vector<Interval> busy_stretches(const Timeline& timeline, std::optional<std::size_t> device) {
   std::vector<Interval> runs;
   for (const Node& task : timeline.nodes()) {
-    if (has_worked(task)) runs.push_back({*task.started, *task.ended});
+    if (has_worked(task) && (!device || task.device == device))
+      runs.push_back({*task.started, *task.ended});
   }
   return joined(std::move(runs));
 }

@@ -18,8 +18,9 @@ struct Interval {
   Clock::time_point end;
 };
 
-/// The stretches in which any task ran, in order.
-std::vector<Interval> busy_stretches(const Timeline& timeline);
+/// The stretches in which any task ran, or any on one device, in order.
+std::vector<Interval> busy_stretches(const Timeline& timeline,
+                                     std::optional<std::size_t> device = std::nullopt);
 
 /// For how long each thing went on. The first three may overlap.
 struct TimeShares {

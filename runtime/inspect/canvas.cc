@@ -44,11 +44,10 @@ std::string escaped(std::string_view text) {
 
 struct Canvas::Drawing {
   Graph graph;
-  std::map<std::uint32_t, Graph*> columns;
+  std::map<std::string, Graph*> columns;
 };
 
-Canvas::Canvas(std::string_view title, std::string column)
-    : column_(std::move(column)), drawing_(std::make_unique<Drawing>()) {
+Canvas::Canvas(std::string_view title) : drawing_(std::make_unique<Drawing>()) {
   Graph& graph = drawing_->graph;
   boost::get_property(graph, boost::graph_name) = "clweave";
   boost::get_property(graph, boost::graph_graph_attribute) = {
@@ -63,20 +62,20 @@ Canvas::Canvas(std::string_view title, std::string column)
 
 Canvas::~Canvas() = default;
 
-std::size_t Canvas::add_node(Attributes attributes, std::optional<std::uint32_t> column) {
+std::size_t Canvas::add_node(Attributes attributes, const std::string& column) {
   Graph& graph = drawing_->graph;
   const auto vertex = boost::add_vertex(graph);
   boost::get(boost::vertex_attribute, graph)[vertex] = std::move(attributes);
-  if (!column) return vertex;
-  Graph*& cluster = drawing_->columns[*column];
+  if (column.empty()) return vertex;
+  Graph*& cluster = drawing_->columns[column];
   if (cluster == nullptr) {
     cluster = &graph.create_subgraph();
-    boost::get_property(*cluster, boost::graph_name) = "cluster_" + std::to_string(*column);
-    boost::get_property(*cluster, boost::graph_graph_attribute) = {
-        {"label", column_ + ' ' + std::to_string(*column)},
-        {"style", "rounded,filled"},
-        {"color", "#b8c4d4"},
-        {"fillcolor", "#eef2f8"}};
+    boost::get_property(*cluster, boost::graph_name) =
+        "cluster_" + std::to_string(drawing_->columns.size());
+    boost::get_property(*cluster, boost::graph_graph_attribute) = {{"label", escaped(column)},
+                                                                   {"style", "rounded,filled"},
+                                                                   {"color", "#b8c4d4"},
+                                                                   {"fillcolor", "#eef2f8"}};
   }
   boost::add_vertex(vertex, *cluster);
   return vertex;

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <iosfwd>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,15 +19,15 @@ inline constexpr const char* kCriticalColor = "#1f4fbf";
 /// Makes any text safe for a label.
 std::string escaped(std::string_view text);
 
-/// A Graphviz drawing of boxes in numbered columns.
+/// A Graphviz drawing of boxes in named columns.
 class Canvas {
  public:
-  /// Both are plain text. `column` is the word before each column's number.
-  Canvas(std::string_view title, std::string column);
+  /// The title is plain text.
+  explicit Canvas(std::string_view title);
   ~Canvas();
 
-  /// Returns the node's number. They count from 0.
-  std::size_t add_node(Attributes attributes, std::optional<std::uint32_t> column);
+  /// Returns the node's number. They count from 0. With no name for a column, it stands in none.
+  std::size_t add_node(Attributes attributes, const std::string& column = "");
   void add_edge(std::size_t from, std::size_t to, Attributes attributes);
   /// Has Graphviz draw straight edges and try few layouts, as a dense graph would take it minutes.
   void hurry();
@@ -38,7 +36,6 @@ class Canvas {
  private:
   struct Drawing;
 
-  std::string column_;
   std::unique_ptr<Drawing> drawing_;
 };
 

@@ -38,6 +38,7 @@ Json details_of(const Node& task) {
   }
   if (!missing.empty()) details["missing"] = missing;
   if (!task.buffers.empty()) details["buffers"] = task.buffers;
+  if (task.device) details["device"] = *task.device;
   if (task.bytes != 0) details["bytes"] = task.bytes;
   if (!task.failure.empty()) details["failure"] = task.failure;
   if (task.is_on_critical_path) details["critical"] = true;
@@ -51,7 +52,9 @@ class TraceWriter {
       : out_(out), timeline_(timeline), track_of_(timeline.nodes().size()) {
     const Json about{{"report", report_of(timeline)}, {"clock", "std::chrono::steady_clock"}};
     out << R"({"displayTimeUnit":"ns","otherData":)" << json_text(about) << R"(,"traceEvents":[)";
-    add(0, {{"ph", "M"}, {"name", "process_name"}, {"args", {{"name", timeline.record().device}}}});
+    add(0, {{"ph", "M"},
+            {"name", "process_name"},
+            {"args", {{"name", tally(timeline.record().devices, ", ")}}}});
     for (const Track& track : timeline.tracks()) add_track(track);
     add_tasks_without_times();
     for (const Node& task : timeline.nodes()) add_arrows_to(task);

@@ -105,7 +105,7 @@ class Drawing {
   }
 
   void write(std::ostream& out) {
-    Canvas canvas(title(), "queue");
+    Canvas canvas(title());
     std::vector<std::size_t> vertex_of(folds_.size());
     for (std::size_t box = 0; box < folds_.size(); ++box) {
       if (is_drawn(box)) vertex_of[box] = add_box(canvas, box);
@@ -185,14 +185,23 @@ class Drawing {
   std::size_t add_box(Canvas& canvas, std::size_t box) {
     const Fold& fold = folds_[box];
     const Node& first = *fold.front();
-    std::set<plan::LaneId> queues;
+    std::set<std::string> queues;
+    std::set<std::size_t> devices;
     for (const Node* task : fold) {
-      const bool has_one_queue = timeline_.record().mapping != Mapping::in_order_queues;
-      if (task->stamp) queues.insert(has_one_queue ? 0 : task->stamp->lane);
+      if (!task->stamp) continue;
+      const std::size_t lane =
+          task->track.rfind("lane");  // All lanes share the out-of-order queue.
+      queues.insert(lane == std::string::npos ? task->track
+                                              : task->track.substr(0, lane) + "queue 0");
+      devices.insert(task->device.value_or(0));
     }
     std::string label = heading_of(fold);
     if (timeline_.record().history.is_traced()) label += times_of(fold);
     if (queues.size() > 1) label += "\non " + counted(queues.size(), "queue");
+    if (queues.size() > 1 && timeline_.record().devices.size() > 1) {
+      label += " of " + (devices.size() == 1 ? "device " + std::to_string(*devices.begin())
+                                             : counted(devices.size(), "device"));
+    }
     if (fold.size() == 1 && first.is_timed_aside) label += "\ntimed on a side queue";
 
     Attributes look;
@@ -212,8 +221,8 @@ class Drawing {
       look.insert({{"color", kCriticalColor}, {"penwidth", "2.5"}});
     }
     look["label"] = escaped(label);
-    const std::size_t vertex = canvas.add_node(
-        std::move(look), queues.size() == 1 ? std::optional(*queues.begin()) : std::nullopt);
+    const std::size_t vertex =
+        canvas.add_node(std::move(look), queues.size() == 1 ? *queues.begin() : "");
     if (is_folded_ || !first.stamp || box >= drawn_) return vertex;
 
     // An unseen edge makes each queue a column in running order.

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "runtime/graph/hazard.h"
 #include "runtime/inspect/device_clock.h"
@@ -113,9 +114,9 @@ struct Record {
   /// With those that the history has not kept.
   std::uint64_t task_count;
   Counters counters;
-  std::string device;
+  std::vector<std::string> devices;
   Mapping mapping;
-  /// Of a CPU device, or 0.
+  /// Of CPU devices, or 0.
   std::size_t cores = 0;
 };
 

@@ -58,6 +58,18 @@ void write_longest_stall(std::ostream& out, const Timeline& timeline) {
       << label_of(*longest.task) << ". Drivers may compile at a first launch.\n";
 }
 
+void write_devices(std::ostream& out, const Timeline& timeline, const TimeShares& shares) {
+  const std::vector<std::string>& names = timeline.record().devices;
+  if (names.size() == 1) return;
+  out << "\nBusy:\n";
+  for (std::size_t device = 0; device < names.size(); ++device) {
+    Duration busy{};
+    for (const Interval& stretch : busy_stretches(timeline, device)) busy += stretch.length();
+    out << cell(text_of(busy)) << cell(fixed(100 * ratio(busy, shares.whole), 0) + '%', 7)
+        << "  device " << device << ", " << one_line(names[device]) << '\n';
+  }
+}
+
 void write_totals(std::ostream& out, std::span<const Node* const> tasks, std::size_t most) {
   const std::vector<Total> totals = totals_by_name(tasks, kMostRows);
   if (totals.size() == most + 1) ++most;
@@ -97,6 +109,7 @@ void write_times(std::ostream& out, const Timeline& timeline) {
   const TimeShares shares = time_shares(timeline);
   write_shares(out, shares);
   write_longest_stall(out, timeline);
+  write_devices(out, timeline, shares);
   out << "\nTime by task:\n";
   write_totals(out, timeline.in_program_order(), kMostRows);
   const Path& path = timeline.critical_path();
@@ -135,7 +148,7 @@ std::string report_of(const Timeline& timeline) {
   const Record& record = timeline.record();
   std::ostringstream out;
   out.imbue(std::locale::classic());
-  out << timeline.extent() << ", on " << one_line(record.device) << " with "
+  out << timeline.extent() << ", on " << one_line(tally(record.devices, " and "), 200) << " with "
       << name_of(record.mapping) << ".\n";
   write_gaps(out, timeline);
   if (!record.history.is_traced()) {
@@ -150,6 +163,10 @@ std::string report_of(const Timeline& timeline) {
       << size_text(counters.bytes_uploaded) << ", downloaded "
       << size_text(counters.bytes_downloaded) << ", copied " << size_text(counters.bytes_copied)
       << ".\n";
+  if (counters.bytes_migrated + counters.bytes_evicted != 0) {
+    out << "Between devices " << size_text(counters.bytes_migrated) << ", evicted "
+        << size_text(counters.bytes_evicted) << ".\n";
+  }
   return std::move(out).str();
 }
 

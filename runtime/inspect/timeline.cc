@@ -11,16 +11,22 @@ namespace {
 // Queues come before workers, and queue 9 before queue 10.
 auto rank_of_track(const std::string& name) {
   const bool is_on_host = name.starts_with("worker") || name == "caller" || name == "loops";
-  return std::tuple(is_on_host, name.substr(0, name.find_first_of("0123456789")), name.size(),
-                    name);
+  std::string key;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits != 0) key += static_cast<char>(digits);
+    key += name[at];
+  }
+  return std::pair(is_on_host, key);
 }
 
 }  // namespace
 
 Timeline::Timeline(Record record) : record_(std::move(record)) {
-  convert_times();
+  for (std::size_t device = 0; device < record_.devices.size(); ++device) convert_times(device);
   link_loops();
   list_dependencies();
+  put_dependencies_first();
   if (!record_.history.is_traced()) return;
   critical_path_ = longest_path([](const Edge& /*edge*/) { return true; });
   for (const Node* task : critical_path_.tasks) {
@@ -28,14 +34,16 @@ Timeline::Timeline(Record record) : record_(std::move(record)) {
   }
 }
 
-void Timeline::convert_times() {
+void Timeline::convert_times(std::size_t device) {
   std::vector<DeviceClock::Sample> samples;
   for (const Node& node : nodes()) {
-    if (node.device_times.queued) samples.push_back({node.issued, *node.device_times.queued});
+    if (node.device == device && node.device_times.queued)
+      samples.push_back({node.issued, *node.device_times.queued});
   }
   if (samples.empty()) return;
   const DeviceClock clock(samples);
   for (Node& node : record_.history.nodes) {
+    if (node.device != device) continue;
     const DeviceTimes& times = node.device_times;
     if (times.queued) node.queued = clock.on_host(*times.queued);
     if (times.submitted) node.submitted = clock.on_host(*times.submitted);
@@ -87,6 +95,27 @@ void Timeline::list_dependencies() {
   }
 }
 
+// A move is submitted after the task that it serves.
+void Timeline::put_dependencies_first() {
+  std::vector<bool> is_seen(nodes().size());
+  std::vector<std::pair<const Node*, std::size_t>> open;  // With how many it has looked at.
+  const auto visit = [&](const Node& node) {
+    if (!is_seen[index_of(node.number)]) open.emplace_back(&node, 0);
+    is_seen[index_of(node.number)] = true;
+  };
+  for (const Node* root : std::exchange(order_, {})) {
+    for (visit(*root); !open.empty();) {
+      auto& [node, next] = open.back();
+      if (next < node->follows.size()) {
+        visit((*this)[node->follows[next++]]);
+      } else {
+        order_.push_back(node);
+        open.pop_back();
+      }
+    }
+  }
+}
+
 std::string Timeline::extent() const {
   if (nodes().empty()) return "no tasks";
   return "Tasks " + std::to_string(nodes().front().number) + " to " +
@@ -121,7 +150,6 @@ std::vector<Track> Timeline::tracks() const {
   return tracks;
 }
 
-// A storage edge may come from a task that is later in the order. Its finish is then still zero.
 Path Timeline::longest_path(const std::function<bool(const Edge&)>& counts) const {
   struct Best {
     Duration finish{};

@@ -45,7 +45,7 @@ class Timeline {
   [[nodiscard]] const Node& operator[](std::uint64_t number) const {
     return nodes()[index_of(number)];
   }
-  /// As submitted, but with the tasks of a loop in its place.
+  /// As submitted, but with the tasks of a loop in its place, and each after all that it follows.
   [[nodiscard]] const std::vector<const Node*>& in_program_order() const { return order_; }
 
   /// As in "Tasks 1 to 1000 of 1200".
@@ -59,9 +59,10 @@ class Timeline {
   [[nodiscard]] Path longest_path(const std::function<bool(const Edge&)>& counts) const;
 
  private:
-  void convert_times();
+  void convert_times(std::size_t device);
   void link_loops();
   void list_dependencies();
+  void put_dependencies_first();
 
   Record record_;
   std::vector<const Node*> order_;

@@ -1,5 +1,6 @@
 #include "runtime/memory/pools.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace clweave::memory {
@@ -15,16 +16,18 @@ constexpr std::size_t kNewShapesPerSweep = 64;
 constexpr std::size_t kNoLimit = ~std::size_t{0};
 
 StoragePool::Limits device_limits(const opencl::Device& device, std::size_t block_bytes) {
-  return {block_bytes, kDeviceShelfBlocks, device.global_bytes / 8, device.global_bytes / 4 * 3};
+  return {block_bytes, kDeviceShelfBlocks, device.global_bytes / 8, kNoLimit};
 }
 
 }  // namespace
 
-Pools::Pools(const opencl::Device& device, StoragePool::Progress progress)
+Pools::Pools(const opencl::Device& device, std::size_t budget, StoragePool::Progress progress)
     : device_(device),
+      is_budgeted_(budget != 0),
+      most_bytes_(budget != 0 ? budget : device.global_bytes / 4 * 3),
       progress_(std::move(progress)),
       buffers_(
-          device_limits(device, device.max_buffer_bytes),
+          device_limits(device, budget != 0 ? 0 : device.max_buffer_bytes),
           [&device](std::size_t capacity) {
             return std::make_unique<Storage>(capacity, opencl::Memory(device, capacity));
           },
@@ -60,10 +63,29 @@ StoragePool& Pools::images(const opencl::ImageShape& shape) {
   return images_.try_emplace(shape, device_limits(device_, 0), allocate, progress_).first->second;
 }
 
-bool Pools::can_spare(std::size_t bytes) const {
-  bytes += buffers_.total_bytes();
+std::shared_ptr<Storage> Pools::acquire(std::size_t bytes, const opencl::ImageShape* shape,
+                                        const StoragePool::Follows& follows) {
+  StoragePool& own = shape != nullptr ? images(*shape) : buffers_;
+  if (device_bytes() + bytes > most_bytes_) {
+    if (&own != &buffers_) buffers_.release_unused();
+    for (auto& [other_shape, pool] : images_) {
+      if (&own != &pool) pool.release_unused();
+    }
+  }
+  own.limit_total(most_bytes_ - std::min(most_bytes_, device_bytes() - own.total_bytes()));
+  auto storage = own.acquire(bytes, follows);
+  peak_bytes_ = std::max(peak_bytes_, device_bytes());
+  return storage;
+}
+
+std::size_t Pools::device_bytes() const {
+  std::size_t bytes = buffers_.total_bytes();
   for (const auto& [shape, pool] : images_) bytes += pool.total_bytes();
-  return bytes <= device_.global_bytes / 4;
+  return bytes;
+}
+
+bool Pools::can_spare(std::size_t bytes) const {
+  return bytes + device_bytes() <= (is_budgeted_ ? most_bytes_ : device_.global_bytes) / 4;
 }
 
 void Pools::release_unused() {

@@ -41,6 +41,8 @@ class StoragePool {
   /// Releases every unused block. For an idle device.
   void release_unused();
 
+  void limit_total(std::size_t bytes) { limits_.total_bytes = bytes; }
+  [[nodiscard]] std::size_t capacity_for(std::size_t bytes) const;
   [[nodiscard]] std::size_t total_bytes() const { return total_bytes_; }
   [[nodiscard]] std::uint64_t allocations() const { return allocations_; }
   [[nodiscard]] std::uint64_t hits() const { return hits_; }
@@ -48,7 +50,6 @@ class StoragePool {
  private:
   using Shelf = std::deque<std::unique_ptr<Storage>>;  // Oldest first.
 
-  [[nodiscard]] std::size_t capacity_for(std::size_t bytes) const;
   void shelve_dropped();
   std::unique_ptr<Storage> take_front(Shelf& shelf);
   /// Releases unused blocks, largest first, until `is_enough()`.

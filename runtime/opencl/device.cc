@@ -1,7 +1,7 @@
 #include "runtime/opencl/device.h"
 
 #include <clweave/error.h>
-#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string.hpp>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <regex>
 #include <tuple>
 #include <utility>
 
@@ -99,17 +100,55 @@ auto merit_of(cl_device_id device) {
               CL_DEVICE_NOT_FOUND);
 }
 
-cl_device_id best_match(std::string_view wanted, const std::vector<cl_device_id>& found) {
+// The best comes first.
+std::vector<cl_device_id> matches_of(std::string_view wanted,
+                                     const std::vector<cl_device_id>& found) {
   std::vector<cl_device_id> matching = found;
   std::erase_if(matching, [&](cl_device_id device) { return !matches(device, wanted); });
   if (matching.empty()) report_no_match(wanted, found);
-  return *std::ranges::max_element(matching, {}, merit_of);
+  std::ranges::stable_sort(matching, std::greater(), merit_of);
+  return matching;
+}
+
+std::shared_ptr<void> reference_to(cl_device_id device) {
+  check(clRetainDevice(device), "clRetainDevice");
+  return std::shared_ptr<_cl_device_id>(device, clReleaseDevice);
+}
+
+// `counts` is as in "1+3".
+std::vector<Device> open_parts(cl_device_id whole, const std::string& counts) {
+  std::vector<std::string> numbers;
+  boost::split(numbers, counts, boost::is_any_of("+"));
+  std::vector<cl_device_partition_property> request{CL_DEVICE_PARTITION_BY_COUNTS};
+  for (const std::string& number : numbers) request.push_back(std::stoi(number));
+  request.insert(request.end(), {CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0});
+  std::vector<cl_device_id> parts(numbers.size());
+  const cl_int status =
+      clCreateSubDevices(whole, request.data(), parts.size(), parts.data(), nullptr);
+  if (status != CL_SUCCESS) {
+    fail(status, "splitting the " +
+                     std::to_string(property<cl_uint>(whole, CL_DEVICE_MAX_COMPUTE_UNITS)) +
+                     " compute units of " + name_of(whole) + " into " + counts);
+  }
+  std::vector<std::shared_ptr<void>> created;
+  created.reserve(parts.size());
+  for (cl_device_id part : parts)
+    created.push_back(std::shared_ptr<_cl_device_id>(part, clReleaseDevice));
+  return open_devices(parts);
+}
+
+double speed_of(cl_device_id device) {
+  const double lanes_in_unit = has_type(device, CL_DEVICE_TYPE_CPU) ? 4 : 32;
+  const auto megahertz =
+      std::max<cl_uint>(property<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY), 1000);
+  return lanes_in_unit * megahertz * property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
 }
 
 }  // namespace
 
 Device::Device(cl_device_id device, cl::Context context)
     : id(device),
+      reference(reference_to(device)),
       context(std::move(context)),
       name(name_of(id)),
       identity(identity_of(id)),
@@ -130,16 +169,62 @@ Device::Device(cl_device_id device, cl::Context context)
       constant_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)),
       global_bytes(property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)),
       max_buffer_bytes(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
-      max_argument_bytes(property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE)) {}
+      max_argument_bytes(property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE)),
+      speed(speed_of(id)) {}
 
-Device open_device(std::string_view wanted) {
-  cl_device_id best = best_match(wanted, all_devices());
-  const std::array<cl_context_properties, 3> properties{
-      CL_CONTEXT_PLATFORM,
-      reinterpret_cast<cl_context_properties>(property<cl_platform_id>(best, CL_DEVICE_PLATFORM)),
-      0};
-  return {best, create<cl::Context>("clCreateContext", clCreateContext, properties.data(), 1, &best,
-                                    nullptr, nullptr)};
+std::vector<Device> open_devices(std::span<const cl_device_id> devices) {
+  std::vector<Device> opened;
+  for (cl_device_id device : devices) {
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM,
+        reinterpret_cast<cl_context_properties>(
+            property<cl_platform_id>(device, CL_DEVICE_PLATFORM)),
+        0};
+    opened.emplace_back(
+        device, create<cl::Context>("clCreateContext", clCreateContext, properties.data(), 1,
+                                    &device, nullptr, nullptr));
+  }
+  return opened;
+}
+
+std::vector<Device> open_devices(std::string_view wanted) {
+  const std::vector<cl_device_id> found = all_devices();
+  if (wanted.empty()) return open_devices(std::span(matches_of(wanted, found).data(), 1));
+  std::vector<std::string> terms{std::string(wanted)};
+  // A device's name may have a comma of its own.
+  if (std::ranges::none_of(found, [&](cl_device_id device) { return matches(device, wanted); })) {
+    boost::split(terms, wanted, boost::is_any_of(","));
+  }
+  static const std::regex kSplit(R"((.*):([1-9]\d{0,5}(\+[1-9]\d{0,5})*))");
+  std::vector<Device> opened;
+  for (std::string& term : terms) {
+    boost::trim(term, std::locale::classic());
+    const auto is_named = [&](cl_device_id device) { return matches(device, term); };
+    if (std::smatch parts;
+        std::ranges::none_of(found, is_named) && std::regex_match(term, parts, kSplit)) {
+      std::ranges::move(open_parts(matches_of(parts.str(1), found)[0], parts[2]),
+                        std::back_inserter(opened));
+      continue;
+    }
+    if (term.empty()) report_no_match(wanted, found);
+    for (cl_device_id device : matches_of(term, found)) {
+      if (std::ranges::count(opened, device, &Device::id) == 0)
+        opened.push_back(open_devices({&device, 1})[0]);
+    }
+  }
+  std::ranges::stable_sort(opened, std::greater(),
+                           [](const Device& device) { return merit_of(device.id); });
+  return opened;
+}
+
+Device common_ground(std::span<const Device> devices) {
+  Device common = devices.front();
+  for (const Device& device : devices) {
+    common.alignment = std::max(common.alignment, device.alignment);
+    common.has_out_of_order_queue &= device.has_out_of_order_queue;
+    common.quirks = quirks_of_both(common.quirks, device.quirks);
+  }
+  return common;
 }
 
 Device adopt_device(cl_context context, cl_device_id device, std::string_view wanted) {
@@ -147,7 +232,7 @@ Device adopt_device(cl_context context, cl_device_id device, std::string_view wa
   if (device != nullptr && std::ranges::count(found, device) == 0) {
     throw Error("the device is not one of the context's", CL_INVALID_DEVICE);
   }
-  return {device != nullptr ? device : best_match(wanted, found),
+  return {device != nullptr ? device : matches_of(wanted, found)[0],
           cl::Context(context, /*retainObject=*/true)};
 }
 

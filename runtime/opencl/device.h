@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +17,8 @@ struct Device {
   Device(cl_device_id device, cl::Context context);
 
   cl_device_id id;
+  /// A sub-device must outlive its context.
+  std::shared_ptr<void> reference;
   cl::Context context;
   std::string name;
   /// The device and the exact driver: all that a binary depends on.
@@ -34,11 +38,18 @@ struct Device {
   std::size_t global_bytes;
   std::size_t max_buffer_bytes;
   std::size_t max_argument_bytes;
+  /// A guess from its specification, until kernels have been timed. Only ratios count.
+  double speed;
 };
 
-/// The best device that matches `Options::devices`.
-Device open_device(std::string_view wanted);
-/// The same among the devices of a program's own context, unless `device` says which.
+/// Each in a context of its own.
+std::vector<Device> open_devices(std::span<const cl_device_id> devices);
+/// Those that `Options::devices` asks for, the best first.
+std::vector<Device> open_devices(std::string_view wanted);
+/// The best match among the devices of a program's own context, unless `device` says which.
 Device adopt_device(cl_context context, cl_device_id device, std::string_view wanted);
+
+/// The first device, with the alignment and the quirks that are right on all.
+Device common_ground(std::span<const Device> devices);
 
 }  // namespace clweave::opencl

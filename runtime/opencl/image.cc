@@ -1,5 +1,7 @@
 #include "runtime/opencl/image.h"
 
+#include <cstring>
+
 #include <algorithm>
 #include <vector>
 
@@ -110,12 +112,23 @@ cl_sampler Samplers::get(const Device& device, Sampler sampler) {
                                    CL_ADDRESS_NONE + static_cast<cl_uint>(sampler.addressing),
                                    CL_FILTER_NEAREST + static_cast<cl_uint>(sampler.filter)};
   const std::scoped_lock lock(mutex_);
-  cl::Sampler& kept = samplers_[key];
+  cl::Sampler& kept = samplers_[{device.context(), key}];
   if (kept() == nullptr) {
     kept = create<cl::Sampler>("clCreateSampler", clCreateSampler, device.context(), key[0], key[1],
                                key[2]);
+    meanings_[kept()] = sampler;
   }
   return kept();
+}
+
+void Samplers::translate(const Device& device, std::byte* handle) {
+  cl_sampler sampler = nullptr;
+  std::memcpy(&sampler, handle, sizeof(cl_sampler));
+  std::unique_lock lock(mutex_);
+  const Sampler meaning = meanings_.at(sampler);
+  lock.unlock();
+  sampler = get(device, meaning);
+  std::memcpy(handle, &sampler, sizeof(cl_sampler));
 }
 
 }  // namespace clweave::opencl

@@ -39,10 +39,13 @@ ImageShape shape_of(cl_mem image);
 class Samplers {
  public:
   cl_sampler get(const Device& device, Sampler sampler);
+  /// Replaces the bytes of a handle from `get` by those of its like on this device.
+  void translate(const Device& device, std::byte* handle);
 
  private:
   std::mutex mutex_;
-  std::map<std::array<cl_uint, 3>, cl::Sampler> samplers_;
+  std::map<std::pair<cl_context, std::array<cl_uint, 3>>, cl::Sampler> samplers_;
+  std::map<cl_sampler, Sampler> meanings_;
 };
 
 }  // namespace clweave::opencl

@@ -1,5 +1,7 @@
 #include "runtime/opencl/quirks.h"
 
+#include <algorithm>
+
 namespace clweave::opencl {
 
 // docs/drivers.md has the measurement behind each entry.
@@ -15,6 +17,18 @@ Quirks quirks_of(std::string_view platform_name, bool is_cpu) {
     quirks.sub_buffers_may_overlap = true;
   }
   return quirks;
+}
+
+Quirks quirks_of_both(const Quirks& a, const Quirks& b) {
+  return {
+      .starts_unflushed = a.starts_unflushed && b.starts_unflushed,
+      .waits_asleep = a.waits_asleep && b.waits_asleep,
+      .calls_collide = a.calls_collide || b.calls_collide,
+      .prefers_out_of_order = a.prefers_out_of_order && b.prefers_out_of_order,
+      .calls_kernels_with_locals = a.calls_kernels_with_locals && b.calls_kernels_with_locals,
+      .shaped_copies_need_parents = a.shaped_copies_need_parents || b.shaped_copies_need_parents,
+      .sub_buffers_may_overlap = a.sub_buffers_may_overlap && b.sub_buffers_may_overlap,
+      .queue_depth = std::min(a.queue_depth, b.queue_depth)};
 }
 
 }  // namespace clweave::opencl

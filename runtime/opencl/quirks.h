@@ -27,4 +27,7 @@ struct Quirks {
 
 Quirks quirks_of(std::string_view platform_name, bool is_cpu);
 
+/// What is right on either driver.
+Quirks quirks_of_both(const Quirks& a, const Quirks& b);
+
 }  // namespace clweave::opencl

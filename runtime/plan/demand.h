@@ -15,6 +15,8 @@ inline constexpr Duration kLightBelow = std::chrono::microseconds(10);
 
 /// What the planner needs to know about a task.
 struct Demand {
+  /// The dependencies and the home are on this device.
+  DeviceId device = 0;
   Frontier dependencies;
   /// The dependency that was submitted last, finished or not. Chains stay on its lane.
   std::optional<LaneId> home;

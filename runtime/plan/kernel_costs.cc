@@ -39,6 +39,7 @@ void KernelCosts::add_sample(Magnitude magnitude, Duration measured) {
   measured = std::max(measured, Duration(1));
   entry.cost = entry.awaits_first_sample ? measured : std::min(entry.cost, measured);
   entry.awaits_first_sample = false;
+  entry.is_measured = true;
 }
 
 void KernelCosts::start_round(Entry& entry) {

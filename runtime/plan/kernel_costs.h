@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "runtime/plan/demand.h"
 
@@ -37,6 +38,10 @@ class KernelCosts {
     }
     return {entry.cost, entry.samples_owed != 0};
   }
+  /// Nothing until a launch of this magnitude has been timed.
+  [[nodiscard]] std::optional<Duration> measured(Magnitude magnitude) const {
+    return entries_[magnitude].is_measured ? std::optional(entries_[magnitude].cost) : std::nullopt;
+  }
   /// A launch is being timed, whether or not it wanted to be.
   void expect_sample(Magnitude magnitude);
   void add_sample(Magnitude magnitude, Duration measured);
@@ -48,6 +53,7 @@ class KernelCosts {
     std::uint8_t contended_launches = 0;  // Wraps, and each wrap starts a round of samples.
     std::uint8_t samples_owed = 0;
     bool awaits_first_sample = false;
+    bool is_measured = false;
   };
 
   void review(Magnitude magnitude, SamplingClimate climate);

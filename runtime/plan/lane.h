@@ -36,8 +36,8 @@ struct Signal {
 
 /// The planner's view of one lane.
 struct Lane {
-  Lane(std::pmr::memory_resource* memory, bool for_transfers)
-      : tail(memory), signals(memory), is_for_transfers(for_transfers) {}
+  Lane(std::pmr::memory_resource* memory, DeviceId device, bool for_transfers)
+      : tail(memory), signals(memory), is_for_transfers(for_transfers), device(device) {}
 
   /// The earliest point at or after an unfinished task that another lane can wait for. Without a
   /// signal that is the tail, by means of a marker.
@@ -72,6 +72,7 @@ struct Lane {
   unsigned light_run = 0;
   bool tail_is_timed = false;
   bool is_for_transfers;
+  DeviceId device;
 };
 
 }  // namespace clweave::plan

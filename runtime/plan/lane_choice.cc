@@ -40,6 +40,7 @@ class Survey {
   struct Result {
     std::optional<LaneId> clear;
     std::optional<LaneId> earliest;
+    std::size_t compute_lanes = 0;
     std::size_t transfer_lanes = 0;
   };
 
@@ -49,7 +50,8 @@ class Survey {
     Duration best_start{};
     for (LaneId id = 0; id < lanes_.size(); ++id) {
       const Lane& lane = lanes_[id];
-      result.transfer_lanes += lane.is_for_transfers ? 1 : 0;
+      if (lane.device != demand_.device) continue;
+      ++(lane.is_for_transfers ? result.transfer_lanes : result.compute_lanes);
       if (!suits(lane, limits_, demand_)) continue;
       const Prospect prospect = prospect_on(id);
       const auto rank = is_reserved(demand_, id) ? std::nullopt : rank_if_clear(lane, prospect);
@@ -122,12 +124,12 @@ class Survey {
 
 LaneChoice survey_lanes(std::span<const Lane> lanes, LaneLimits limits, const Demand& demand) {
   if (stays_in_crowd(lanes, limits, demand)) return {.lane = *demand.home, .is_crowded = true};
-  const auto [clear, earliest, transfer_lanes] = Survey(lanes, limits, demand).run();
+  const auto [clear, earliest, compute_lanes, transfer_lanes] = Survey(lanes, limits, demand).run();
   if (clear) return {*clear};
 
   const auto fresh = static_cast<LaneId>(lanes.size());
   const bool may_share = !demand.is_transfer || demand.is_light() || limits.transfer == 0;
-  if (may_share && lanes.size() - transfer_lanes < limits.compute) return {fresh};
+  if (may_share && compute_lanes < limits.compute) return {fresh};
   if (demand.is_transfer && transfer_lanes < limits.transfer) {
     return {.lane = fresh, .is_for_transfers = true};
   }

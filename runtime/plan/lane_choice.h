@@ -9,10 +9,14 @@
 
 namespace clweave::plan {
 
+/// For each device.
 struct LaneLimits {
+  [[nodiscard]] std::size_t in_all() const { return devices * (compute + transfer); }
+
   std::size_t compute = 1;
   /// Heavy transfers run on these, and kernels never do. With none, they share the others.
   std::size_t transfer = 0;
+  std::size_t devices = 1;
 };
 
 struct LaneChoice {

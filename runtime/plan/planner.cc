@@ -21,7 +21,7 @@ bool covers(LaneId lane, const Point& point, Stamp task) {
 
 Planner::Planner(LaneLimits limits, bool in_order, bool is_traced)
     : limits_(limits), in_order_(in_order), signals_all_(is_traced || !in_order) {
-  const std::size_t most = limits.compute + limits.transfer;
+  const std::size_t most = limits.in_all();
   lanes_.reserve(most);
   needs_.reserve(most);
   step_.markers.reserve(most);
@@ -31,7 +31,7 @@ Planner::Planner(LaneLimits limits, bool in_order, bool is_traced)
 LaneId Planner::choose_anew(const Demand& demand) {
   const LaneChoice choice = survey_lanes(lanes_, limits_, demand);
   if (choice.lane == lanes_.size()) {
-    lanes_.emplace_back(memory_.resource(), choice.is_for_transfers);
+    lanes_.emplace_back(memory_.resource(), demand.device, choice.is_for_transfers);
   }
   is_crowded_ = choice.is_crowded;
   if (is_crowded_) {

@@ -8,9 +8,11 @@
 
 namespace clweave::plan {
 
+/// Counts a runtime's devices from 0.
+using DeviceId = std::uint32_t;
 /// A lane runs its tasks one after another.
 using LaneId = std::uint32_t;
-inline constexpr std::size_t kMostLanes = 256;
+inline constexpr std::size_t kMostLanes = 512;
 using LaneSet = std::bitset<kMostLanes>;
 /// A task's place on its lane, counted from 1.
 using Sequence = std::uint64_t;
@@ -43,6 +45,10 @@ class Frontier {
     return 0;
   }
 
+  template <class Holds>
+  void erase_if(Holds holds) {
+    std::erase_if(stamps_, holds);
+  }
   void reserve(std::size_t lanes) { stamps_.reserve(lanes); }
   void reset_to(Stamp stamp) { stamps_.assign(1, stamp); }
   void clear() { stamps_.clear(); }

@@ -111,7 +111,7 @@ void Recorder::add_callback(std::string_view name, bool is_native,
         all.push_back(value.empty() ? *access++ : detail::Granted{value.data(), value.size()});
       call(queue, all);
     };
-    (is_native ? api::add_native : api::add_host)(batch, name, callback);
+    is_native ? add_native(batch, name, callback, 0) : add_host(batch, name, callback);
   });
   recording_->add(std::move(recorded));
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/api/devices.h"
+
 namespace clweave::replay {
 namespace {
 
@@ -69,6 +71,7 @@ const ProgramCode& Fuser::code_of(exec::ProgramRecord& program) {
 }
 
 Fusible Fuser::inspect(const Call& call, const Script& script) {
+  if (call.device && state_.devices.size() > 1) return {.obstacle = "it is pinned to a device"};
   const ProgramCode& program = code_of(call.kernel->program);
   if (!program.obstacle.empty()) return {.obstacle = program.obstacle};
   const fuse::KernelCode& kernel = program.kernels.at(call.kernel->kernel.signature().name);
@@ -91,7 +94,8 @@ std::shared_ptr<exec::ProgramRecord> Fuser::compile(const opencl::Source& source
   std::unique_lock lock(mutex_);
   if (const auto known = recent_.find(key); known != recent_.end()) return known->second;
   lock.unlock();
-  auto program = state_.executor.keep_program(opencl::compile(state_.device, state_.cache, source));
+  auto program = keep_program(state_, opencl::compile(state_.device, state_.cache, source),
+                              /*is_generated=*/takes_offsets);
   for (exec::KernelRecord& kernel : program->kernels) kernel.takes_offsets = takes_offsets;
   lock.lock();
   if (recent_.size() == kMostRecentPrograms) recent_.erase(recent_.begin());

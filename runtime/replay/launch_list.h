@@ -17,8 +17,8 @@ class LaunchList {
   std::uint32_t add(const exec::Task& task) {
     const exec::Launch& launch = *task.launch();
     entries_.push_back({launch.handle, launch.grid, launch.magnitude, task.needs_binding,
-                        append(arguments_, launch.arguments), append(values_, launch.values),
-                        append(uses_, task.uses)});
+                        task.device, append(arguments_, launch.arguments),
+                        append(values_, launch.values), append(uses_, task.uses)});
     return entries_.size() - 1;
   }
 
@@ -28,6 +28,7 @@ class LaunchList {
     exec::Launch& launch = *task.launch();
     launch.magnitude = entry.magnitude;
     task.needs_binding = entry.needs_binding;
+    task.device = entry.device;
     launch.arguments.assign(arguments_.begin() + entry.arguments.first,
                             arguments_.begin() + entry.arguments.end);
     launch.values.assign(values_.begin() + entry.values.first, values_.begin() + entry.values.end);
@@ -46,6 +47,7 @@ class LaunchList {
     detail::Grid grid;
     plan::Magnitude magnitude;
     bool needs_binding;
+    std::int8_t device;
     Stretch arguments;
     Stretch values;
     Stretch uses;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "runtime/api/devices.h"
 #include "runtime/api/launch.h"
 #include "runtime/api/regions.h"
 #include "runtime/api/signature_check.h"
@@ -145,7 +146,9 @@ void Recorder::add_launch(const Kernel& kernel, detail::Term range,
   api::checked_kernel(recording.state, kernel, arguments);
   replay::Call call{.kind = replay::Call::Kind::launch,
                     .name = kernel.record()->kernel.signature().name,
-                    .kernel = kernel.record()};
+                    .kernel = kernel.record(),
+                    .device = kernel.device()};
+  if (call.device) device_at(recording.state, *call.device, call.name);
   replay::ValueId range_id = 0;
   if (range.symbol != nullptr) {
     range_id = recording.value_of(range);

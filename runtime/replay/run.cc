@@ -141,16 +141,11 @@ std::optional<exec::Task> Run::launch_for(api::State& state, const Call& call,
   std::optional<exec::Task> task(std::in_place, call.kernel, get<SettledRange>(call.range).grid);
   const api::Verdict verdict =
       api::check_launch(state, *task, false, {{types.data(), count}, addresses.data()});
-  if (verdict == api::Verdict::does_nothing) {
-    task.reset();
-  } else if (state.checker) {
-    add_checked(batch ? *batch : batch.emplace(state), *std::exchange(task, std::nullopt), call,
-                {types.data(), count}, {addresses.data(), count});
-  } else if (verdict == api::Verdict::needs_fitting && !api::fit_arguments(state, *task)) {
-    if (call.kernel->takes_offsets) api::misuse(call.name, ": a slice is not aligned for its type");
-    add_through_copies(batch ? *batch : batch.emplace(state), *std::move(task));
-    task.reset();  // NOLINT(bugprone-use-after-move): only its value was moved
-  }
+  if (verdict == api::Verdict::ready && !state.checker && !call.device) return task;
+  const auto add = [&](api::Batch& checked) {
+    add_checked(checked, *std::move(task), call, {types.data(), count}, {addresses.data(), count});
+  };
+  if (!api::finish_launch(state, *task, verdict, call.device, batch, add)) task.reset();
   return task;
 }
 

@@ -42,7 +42,7 @@ bool is_fixed(const Script& script, const Call& call) {
 }
 
 bool is_certain(const Script& script, const Call& call) {
-  if (call.kind != Call::Kind::launch || call.kernel->has_rare_buffers) return false;
+  if (call.kind != Call::Kind::launch || call.kernel->has_rare_buffers || call.device) return false;
   return std::ranges::none_of(call.operands, [&](const Operand& operand) {
     return operand.type.kind == Operand::Kind::extra ||
            (operand.is_used() && operand.view.span != script.roots[operand.view.root].whole);
@@ -62,8 +62,7 @@ void prepare_fixed_launches(api::State& state, Schedule& schedule) {
   Run run(schedule.blueprint);
   for (Step& step : schedule.steps) {
     const Call& call = *schedule.lowering.units[step.units[0]].call;
-    step.is_certain =
-        !step.bundle && !state.checker && is_certain(schedule.blueprint->script, call);
+    step.is_certain = !step.bundle && is_certain(schedule.blueprint->script, call);
     if (!(step.bundle ? step.bundle->is_fixed() : is_fixed(schedule.blueprint->script, call)))
       continue;
     std::optional<api::Batch> copies;  // Such a launch is made again for each replay.

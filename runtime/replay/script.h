@@ -117,6 +117,8 @@ struct Call {
   const AddTasks* add = nullptr;
 
   std::shared_ptr<exec::KernelRecord> kernel = nullptr;
+  /// If it is pinned.
+  std::optional<std::size_t> device = std::nullopt;
   /// A `SettledRange`.
   ValueId range = 0;
   /// 0 if each replay decides.

@@ -7,11 +7,20 @@ namespace clweave::replay {
 Submission::Submission(api::State& state, const std::shared_ptr<const Schedule>& schedule, Run& run)
     : state_(state), schedule_(schedule), run_(run), has_plain_slots_(run.has_plain_slots()) {
   run.begin(state, schedule->lowering);
+  const bool may_not_fit = state.executor.needs_care();
+  has_plain_slots_ = has_plain_slots_ && !may_not_fit;
   for (const Step& step : schedule->steps) {
+    if (step.fixed && may_not_fit) check_fits(step, schedule->fixed.get(*step.fixed));
     if (step.fixed || is_deferred(step)) continue;
     is_ready_ = prepare(step);
     if (!is_ready_) return;
   }
+  if (!batch_) return;
+  for (const exec::Task& task : batch_->tasks()) state.executor.check_fits(task);
+}
+
+void Submission::check_fits(const Step& step, const exec::Task& task) const {
+  state_.executor.check_fits(task, /*whole=*/!step.label.empty());
 }
 
 bool Submission::prepare(const Step& step) {
@@ -21,6 +30,7 @@ bool Submission::prepare(const Step& step) {
     run_.add_to(batch_ ? *batch_ : batch_.emplace(state_), call);
   } else if (const auto task = step.bundle ? step.bundle->task_for(state_, run_)
                                            : run_.launch_for(state_, call, batch_)) {
+    check_fits(step, *task);
     launch = launches_.add(*task);
   }
   prepared_.push_back({launch, batch_ ? batch_->tasks().size() : 0});

@@ -33,6 +33,7 @@ class Submission {
   [[nodiscard]] bool is_deferred(const Step& step) const {
     return step.is_certain && has_plain_slots_;
   }
+  void check_fits(const Step& step, const exec::Task& task) const;
   bool prepare(const Step& step);
   void add_launch(exec::Series& series, const Step& step, exec::Task& task, Trial* survey);
   exec::Round unfused(const Step& step);

@@ -15,9 +15,6 @@ using Words = std::vector<Word>;
 
 constexpr std::size_t kSide = 16;
 constexpr std::size_t kWords = kSide * kSide;
-constexpr std::size_t kDeviceBuffers = 6;  // Then one pinned buffer, and two images.
-constexpr std::size_t kBuffers = kDeviceBuffers + 1;
-constexpr std::size_t kTwins = kBuffers + 2;
 
 // `rounds` makes a launch heavy without changing its result: the mix is undone by its inverse.
 constexpr const char* kSource = R"(
@@ -58,7 +55,12 @@ void apply(Cells out, bool runs, ValueAt value_at) {
   std::ranges::copy(values, out.begin());
 }
 
+// Beside the device buffers it has one pinned buffer, and two images.
+template <std::size_t kDeviceBuffers>
 class RandomProgram {
+  static constexpr std::size_t kBuffers = kDeviceBuffers + 1;
+  static constexpr std::size_t kTwins = kBuffers + 2;
+
  public:
   RandomProgram(Runtime& rt, const std::array<Program, 2>& programs)
       : rt_(rt), programs_(programs) {
@@ -120,7 +122,13 @@ class RandomProgram {
     return in.twin == out.twin && distance < std::ssize(out.cells) ? out : in;
   }
 
-  Kernel kernel(const char* name) { return programs_[below(4) == 0 ? 1 : 0].kernel(name); }
+  Kernel kernel(const char* name) {
+    return below(4) == 0 ? programs_[1].kernel(name) : pinned(name);
+  }
+  Kernel pinned(const char* name) {
+    const Kernel kernel = programs_[0].kernel(name);
+    return below(2) == 0 ? kernel : kernel.on(below(devices_));
+  }
   static int rounds() { return *rc::gen::element(0, 0, 0, 100, 1000); }
 
   void renew(std::size_t twin) {
@@ -228,16 +236,18 @@ class RandomProgram {
   void native() {
     const Span out = any(any_size(), kDeviceBuffers);
     const Word value = below(1000);
-    rt_.native("fill", write(out.buffer), [value](cl_command_queue queue, cl_mem to) {
-      clEnqueueFillBuffer(queue, to, &value, sizeof value, 0, sizeof value, 0, nullptr, nullptr);
-    });
+    rt_.native_on(below(devices_), "fill", write(out.buffer),
+                  [value](cl_command_queue queue, cl_mem to) {
+                    clEnqueueFillBuffer(queue, to, &value, sizeof value, 0, sizeof value, 0,
+                                        nullptr, nullptr);
+                  });
     if (out.cells[0]) out.cells[0] = value;
   }
 
   void paint() {
     const std::size_t from = kBuffers + below(2U);
     const std::size_t to = 2 * kBuffers + 1 - from;
-    rt_.launch(programs_[0].kernel("paint"), {kSide, kSide}, read(Image<Word>(views_[from])),
+    rt_.launch(pinned("paint"), {kSide, kSide}, read(Image<Word>(views_[from])),
                overwrite(Image<Word>(views_[to])), 5);
     apply(cells_[to], is_good(cells_[from]), [&](std::size_t i) { return *cells_[from][i] + 5; });
   }
@@ -257,29 +267,58 @@ class RandomProgram {
   }
 
   Runtime& rt_;
+  std::size_t devices_ = rt_.device_names().size();
   const std::array<Program, 2>& programs_;  // With source, and without.
   std::array<detail::BufferView, kTwins> views_;
   std::array<std::array<std::optional<Word>, kWords>, kTwins> cells_;
   std::vector<std::pair<Future<Words>, std::optional<Words>>> downloads_;
 };
 
-class RandomPrograms : public testing::TestWithParam<Mapping> {};
-INSTANTIATE_TEST_SUITE_P(Mappings, RandomPrograms, testing::ValuesIn(kMappings), mapping_name);
-
 // One runtime serves all programs, so that they meet its pools and measured costs in many states.
-TEST_P(RandomPrograms, AgreeWithASequentialOracle) {
-  DriverSpy spy;
-  // That mapping is another's alias, so it takes the cautious paths for unknown drivers instead.
-  spy.has_unknown_name = spy.has_own_memory = GetParam() == Mapping::automatic;
-  Runtime rt(with(GetParam()));
+template <std::size_t kDeviceBuffers>
+void check_programs(Runtime& rt) {
   const Program program = rt.compile(kSource);
   const std::array programs{program, rt.load_binary(program.binary())};
   EXPECT_TRUE(rc::check([&] {
-    RandomProgram random(rt, programs);
+    RandomProgram<kDeviceBuffers> random(rt, programs);
     for (int steps = *rc::gen::inRange(1, 400); steps > 0; --steps) random.step();
     random.check();
   }));
-  EXPECT_EQ(spy.waits_for_unflushed_queues, 0);
+}
+
+// That mapping is another's alias, so it takes the cautious paths for unknown drivers instead.
+class RandomPrograms : public testing::TestWithParam<Mapping>, public DriverSpy {
+ protected:
+  RandomPrograms() { has_unknown_name = has_own_memory = GetParam() == Mapping::automatic; }
+  ~RandomPrograms() override { EXPECT_EQ(waits_for_unflushed_queues, 0); }
+
+  /// Sixteen buffers and images are four times this.
+  static Options with_a_quarter() {
+    Options options = with(GetParam());
+    options.memory_budget = 4 * kWords * sizeof(Word);
+    return options;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Mappings, RandomPrograms, testing::ValuesIn(kMappings), mapping_name);
+
+// With CLWEAVE_DEVICES=all, these two cover every device of the machine.
+TEST_P(RandomPrograms, AgreeWithASequentialOracle) {
+  Runtime rt(with(GetParam()));
+  check_programs<6>(rt);
+}
+
+TEST_P(RandomPrograms, AgreeUnderABudget) {
+  Runtime rt(with_a_quarter());
+  check_programs<14>(rt);
+  EXPECT_GT(rt.counters().bytes_evicted, 0);
+  EXPECT_LE(rt.counters().peak_bytes, with_a_quarter().memory_budget);
+}
+
+TEST_P(RandomPrograms, AgreeOnTwoDevices) {
+  Runtime rt(best_device_twice(),
+             GetParam() == Mapping::in_order_queues ? with_a_quarter() : with(GetParam()));
+  check_programs<6>(rt);
+  EXPECT_GT(rt.counters().bytes_migrated, 0);
 }
 
 }  // namespace

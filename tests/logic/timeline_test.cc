@@ -51,7 +51,7 @@ class MadeUpRun : public testing::Test {
   }
 
  private:
-  Record record_{History(true), 0, {}, "a device", Mapping::in_order_queues};
+  Record record_{History(true), 0, {}, {"a device"}, Mapping::in_order_queues};
 };
 
 TEST_F(MadeUpRun, TheCriticalPathIsTheLongestByTime) {

@@ -188,7 +188,9 @@ class GraphMaker {
 // One runtime, and the calls of a graph for either kind of target.
 class Side {
  public:
-  Side(const Options& options, const std::vector<std::string>& sources) : rt(options) {
+  Side(const Options& options, const std::vector<std::string>& sources,
+       bool has_two_devices = false)
+      : rt(has_two_devices ? Runtime(best_device_twice(), options) : Runtime(options)) {
     for (const std::string& source : sources) programs_.push_back(rt.compile(source));
     for (std::size_t index = 0; index < kOutside; ++index)
       buffers.push_back(rt.buffer<Word>("outside", kWords + 40));
@@ -300,6 +302,9 @@ struct Case {
   unsigned seed;
   Fusion fusion;
   Mapping mapping;
+  bool has_two_devices = false;
+  /// In buffers, or 0.
+  std::size_t budget = 0;
 };
 
 class RandomGraphs : public testing::TestWithParam<Case> {};
@@ -308,7 +313,10 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphs,
                                          Case{1, Fusion::never, Mapping::automatic},
                                          Case{1, Fusion::always, Mapping::serial},
                                          Case{2, Fusion::always, Mapping::out_of_order_queue},
-                                         Case{2, Fusion::automatic, Mapping::automatic}),
+                                         Case{2, Fusion::automatic, Mapping::automatic},
+                                         Case{1, Fusion::always, Mapping::automatic, true},
+                                         Case{2, Fusion::automatic, Mapping::automatic, true, 6},
+                                         Case{2, Fusion::automatic, Mapping::automatic, false, 6}),
                          [](const auto& info) { return std::to_string(info.index); });
 
 TEST_P(RandomGraphs, AgreeWithTheSerialMapping) {
@@ -316,7 +324,9 @@ TEST_P(RandomGraphs, AgreeWithTheSerialMapping) {
   const std::vector<std::string> sources{generate_program(dice), generate_program(dice)};
   const std::vector<Action> actions = GraphMaker(dice).make(24);
   Side eager(with(Mapping::serial), sources);
-  Side recorded(with(GetParam().fusion, GetParam().mapping), sources);
+  Options options = with(GetParam().fusion, GetParam().mapping);
+  options.memory_budget = GetParam().budget * (kWords + 40) * sizeof(Word);
+  Side recorded(options, sources, GetParam().has_two_devices);
   const Graph graph = recorded.rt.record(
       "random", [&](Recorder& r, const Param<Word>& number, const Slot<Word>& a,
                     const Slot<Word>& b) { recorded.run(r, actions, number, a, b); });

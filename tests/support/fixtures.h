@@ -32,9 +32,17 @@ inline Options with(Mapping mapping) {
   return options;
 }
 
+/// For two devices on any machine. Each gets a context, so they share nothing.
+inline std::array<cl_device_id, 2> best_device_twice() {
+  cl_device_id best = Runtime().device();
+  return {best, best};
+}
+
 /// A runtime with a few kernels on buffers of four integers.
 struct Bench {
   explicit Bench(const Options& options = {}) : rt(options) {}
+  explicit Bench(std::span<const cl_device_id> devices, const Options& options = {})
+      : rt(devices, options) {}
 
   Buffer<int> ints(std::string_view name) { return rt.buffer<int>(name, 4); }
   void set(const Buffer<int>& out, int value) { launch("set", write(out), value); }
