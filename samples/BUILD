@@ -9,6 +9,7 @@ load("//bazel:rules.bzl", "clweave_binary")
     )
     for name in [
         "image_add",
+        "many_devices",
         "two_chains",
     ]
 ]

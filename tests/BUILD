@@ -81,6 +81,7 @@ sh_test(
     srcs = ["programs_test.sh"],
     data = [
         "//samples:image_add",
+        "//samples:many_devices",
         "//samples:two_chains",
     ],
 )

@@ -4,12 +4,14 @@ set -euo pipefail
 export POCL_CACHE_DIR=$TEST_TMPDIR/pocl
 
 samples/image_add
+CLWEAVE_DEVICES=all POCL_DEVICES="pthread pthread" samples/many_devices
 samples/two_chains 20 "$TEST_TMPDIR/a graph.dot"
 dot -Tsvg "$TEST_TMPDIR/a graph.dot" | grep 'sum_a: RAW' >/dev/null
 
 echo "In check mode, and traced:"
 CLWEAVE_CHECK=1 CLWEAVE_TRACE=$TEST_TMPDIR/run.svg samples/image_add 2>"$TEST_TMPDIR/error"
 CLWEAVE_CHECK=1 samples/two_chains 5 /dev/null 2>>"$TEST_TMPDIR/error"
+CLWEAVE_CHECK=1 samples/many_devices 2>>"$TEST_TMPDIR/error"
 if grep . "$TEST_TMPDIR/error"; then exit 1; fi
 xmllint --noout "$TEST_TMPDIR/run.svg"
 

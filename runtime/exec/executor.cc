@@ -42,6 +42,10 @@ void Executor::submit(std::deque<Task>& tasks) {
 void Executor::admit_command(Task& task) { admit(task); }
 
 plan::Stamp Executor::issue_held(HeldTask& held) {
+  if (held.cause) {
+    drop(held.task, held.number, held.cause);
+    return {};
+  }
   timing_ = std::move(held.timing);
   const plan::Stamp stamp = issue(held.task, held.number, held.demand);
   timing_ = nullptr;
@@ -135,7 +139,10 @@ plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& dema
     }
   }
   const Launch* launch = task.launch();
+  plan::GridOrder* grid_order = nullptr;
   if (launch != nullptr) [[likely]] {
+    if (grids_collide_) [[unlikely]]
+      grid_order = follow_other_grids(*launch, demand);
     const auto estimate = launch->kernel().costs.estimate(launch->magnitude, lanes_.climate());
     demand.cost = estimate.cost;
     demand.is_timed = estimate.wants_sample;
@@ -159,6 +166,8 @@ plan::Stamp Executor::issue(Task& task, std::uint64_t number, plan::Demand& dema
     if (launch != nullptr) [[likely]] {
       enqueue_launch(task, *launch, sites_, demand.device, lanes_.turn());
       ++lanes_.counters().launches;
+      if (grid_order != nullptr) [[unlikely]]
+        grid_order->note_launch(step->stamp);
     } else {
       enqueue_command(task, lanes_.turn(), lanes_.counters());
     }

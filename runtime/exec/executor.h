@@ -129,6 +129,7 @@ class Executor {
   void plan_zeros(Task& task);
   void follow(const TaskId& earlier, plan::Demand& demand);
   void follow_windows(const Task& task, std::uint64_t number, plan::Demand& demand);
+  plan::GridOrder* follow_other_grids(const Launch& launch, plan::Demand& demand);
   void record_windows(const Task& task, TaskId id);
   void prune(std::vector<TaskId>& readers) const;
   void end_watched(Task& task, const plan::Step& step);
@@ -170,6 +171,7 @@ class Executor {
   void follow_users_of_copies(HeldTask& held);
   void submit_move(Task& move, plan::DeviceId device, std::span<const std::uint64_t> awaited);
   bool must_wait_for_other_devices(HeldTask& held);
+  plan::Stamp issue_weighed(HeldTask& held);
   void offer_vacancies();
 
   // executor_history.cc: what the history gets.
@@ -196,6 +198,7 @@ class Executor {
   const opencl::Device& device_;
   const std::uint64_t id_;
   const bool is_serial_;
+  const bool grids_collide_ = device_.quirks.grids_collide;
 
   std::mutex mutex_;
   inspect::History history_;

@@ -60,9 +60,7 @@ void Executor::release(HeldTask& held) {
 
   const Command* command = held.task.command();
   if (command != nullptr && command->needs_worker()) return start_when_inputs_arrive(held);
-  if (held.cause) drop(held.task, held.number, held.cause);
-  const plan::Stamp stamp = held.cause ? plan::Stamp{} : issue_held(held);
-  if (held.is_weighed) sites_[held.demand.device].load.note_issue(held.number, stamp);
+  const plan::Stamp stamp = held.is_weighed ? issue_weighed(held) : issue_held(held);
   // Whoever follows a task that never ran must still follow what it would have.
   if (stamp.sequence != 0) held.demand.dependencies.reset_to(stamp);
   held_.resolve(held, held.demand.dependencies, lanes_.planner());

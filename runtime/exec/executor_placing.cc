@@ -114,6 +114,8 @@ bool Executor::place(HeldTask& held) {
     return false;
   }
   held.is_placed = true;
+  // An eviction will follow it long after, when a marker would wait for its whole lane.
+  held.demand.is_awaited |= is_tight_;
   try {
     lodge(held, needs);
   } catch (const Error& error) {
@@ -144,6 +146,7 @@ bool Executor::choose_device(HeldTask& held, const Needs& needs) {
         launch->kernel().on(device)->costs.measured(launch->magnitude).has_value();
     held.is_weighed = choice->weight != plan::Duration();
     if (held.is_weighed) sites_[device].load.add(held.number, choice->weight);
+    held.fills_cpu = choice->fills_device && sites_[device].device.is_cpu;
     held.demand.is_awaited = held.is_weighed;
     held.demand.must_be_timed |=
         held.is_weighed && (!is_measured || ++weighed_count_ % kLaunchesPerTiming == 0);
@@ -222,6 +225,7 @@ void Executor::submit_move(Task& move, plan::DeviceId device,
   if (history_.wants(number)) add_move_to_history(move);
   plan::Demand demand;
   demand.device = device;
+  demand.is_awaited = true;
   HeldTask& held = held_.hold(move, number, demand);
   held.is_placed = true;
   for (const std::uint64_t earlier : awaited) {
@@ -250,6 +254,20 @@ bool Executor::must_wait_for_other_devices(HeldTask& held) {
     if (!lanes_.notify(other, arrive)) --held.events_awaited;
   }
   return --held.events_awaited != 0;
+}
+
+// Launches that fill a CPU gain nothing from starting together, and the times of each would count
+// its wait for the others.
+plan::Stamp Executor::issue_weighed(HeldTask& held) {
+  Site& site = sites_[held.demand.device];
+  if (held.fills_cpu && site.last_wide.sequence != 0) {
+    held.demand.dependencies.add(site.last_wide);
+    held.demand.home = site.last_wide.lane;
+  }
+  const plan::Stamp stamp = issue_held(held);
+  site.load.note_issue(held.number, stamp);
+  if (held.fills_cpu && stamp.sequence != 0) site.last_wide = stamp;
+  return stamp;
 }
 
 void Executor::offer_vacancies() {

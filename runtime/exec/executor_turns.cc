@@ -119,6 +119,14 @@ void Executor::prune(std::vector<TaskId>& readers) const {
                 std::remove_if(readers.rbegin(), readers.rend(), is_obsolete).base());
 }
 
+plan::GridOrder* Executor::follow_other_grids(const Launch& launch, plan::Demand& demand) {
+  Site& site = sites_[demand.device];
+  if (!site.device.quirks.grids_collide) return nullptr;
+  plan::GridOrder& order = site.grid_orders[launch.kernel().kernel.signature().name];
+  order.follow(launch.grid, demand.dependencies);
+  return &order;
+}
+
 void Executor::end_watched(Task& task, const plan::Step& step) {
   Watch watch;
   watch.timing = timing_;

@@ -53,6 +53,7 @@ struct HeldTask {
   bool is_placed = false;
   /// It counts in its device's load.
   bool is_weighed = false;
+  bool fills_cpu = false;
   /// Each spread buffer, with the copy that it has been given.
   std::vector<std::pair<const Contents*, const Contents*>> lodgers;
 

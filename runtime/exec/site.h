@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <deque>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "runtime/memory/pools.h"
 #include "runtime/opencl/device.h"
+#include "runtime/plan/grid_order.h"
 #include "runtime/plan/placement.h"
 
 namespace clweave::exec {
@@ -33,6 +36,11 @@ struct Site {
   memory::Pools pools;
   opencl::Memory placeholder;
   plan::Load load;
+  /// The latest launch that fills all the cores of a CPU.
+  plan::Stamp last_wide;
+  /// Only where grids collide. By the kernel's name, as the driver shares code among equal
+  /// programs.
+  std::map<std::string, plan::GridOrder> grid_orders;
 };
 
 using Sites = std::deque<Site>;

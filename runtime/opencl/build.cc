@@ -73,6 +73,10 @@ std::vector<std::byte> binary_of(cl_device_id device, const cl::Program& program
   check(clGetProgramInfo(program(), CL_PROGRAM_BINARIES, targets.size() * sizeof(void*),
                          targets.data(), nullptr),
         "clGetProgramInfo");
+  // It also lists a sub-device's parent in its place.
+  while (device != nullptr && std::ranges::count(devices, device) == 0) {
+    device = info<cl_device_id>(clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE);
+  }
   return std::move(binaries.at(std::ranges::find(devices, device) - devices.begin()));
 }
 

@@ -44,6 +44,18 @@ bool has_type(cl_device_id device, cl_device_type type) {
   return (property<cl_device_type>(device, CL_DEVICE_TYPE) & type) != 0;
 }
 
+Driver driver_of(cl_device_id device) {
+  return {platform_name_of(device), info_text(clGetDeviceInfo, device, CL_DRIVER_VERSION),
+          info_text(clGetDeviceInfo, device, CL_DEVICE_VERSION),
+          has_type(device, CL_DEVICE_TYPE_CPU)};
+}
+
+std::size_t alignment_of(cl_device_id device, const Quirks& quirks) {
+  // Only byte 0 is then aligned, so every other slice is passed as an unaligned one is.
+  if (quirks.ignores_origins) return std::size_t{1} << 62;
+  return property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT;
+}
+
 // A platform whose hardware is missing answers with an error, which must not hide the others.
 std::vector<cl_device_id> all_devices() {
   // Drivers start up in their first call, and PoCL shows a second thread no devices meanwhile.
@@ -152,10 +164,10 @@ Device::Device(cl_device_id device, cl::Context context)
       context(std::move(context)),
       name(name_of(id)),
       identity(identity_of(id)),
-      quirks(quirks_of(platform_name_of(id), has_type(id, CL_DEVICE_TYPE_CPU))),
+      quirks(quirks_of(driver_of(id))),
       is_cpu(has_type(id, CL_DEVICE_TYPE_CPU)),
       shares_host_memory(property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
-      alignment(property<cl_uint>(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT),
+      alignment(alignment_of(id, quirks)),
       has_out_of_order_queue(
           (property<cl_command_queue_properties>(id, CL_DEVICE_QUEUE_PROPERTIES) &
            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0),

@@ -5,16 +5,19 @@
 namespace clweave::opencl {
 
 // docs/drivers.md has the measurement behind each entry.
-Quirks quirks_of(std::string_view platform_name, bool is_cpu) {
+Quirks quirks_of(const Driver& driver) {
   Quirks quirks;
-  quirks.waits_asleep = is_cpu;  // A poll would take a core from the kernels.
-  if (platform_name == "NVIDIA CUDA") {
+  quirks.waits_asleep = driver.is_cpu;  // A poll would take a core from the kernels.
+  if (driver.platform_name == "NVIDIA CUDA") {
     quirks.starts_unflushed = quirks.calls_collide = quirks.calls_kernels_with_locals = true;
     quirks.shaped_copies_need_parents = false;
     quirks.queue_depth = 896;
-  } else if (platform_name == "Portable Computing Language" && is_cpu) {
+  } else if (driver.device_version.find("pocl-remote") != std::string::npos) {
+    quirks.ignores_origins = driver.version.starts_with("5.") || driver.version.starts_with("6.");
+  } else if (driver.platform_name == "Portable Computing Language" && driver.is_cpu) {
     quirks.starts_unflushed = quirks.calls_kernels_with_locals = true;
     quirks.sub_buffers_may_overlap = true;
+    quirks.grids_collide = driver.version.starts_with("4.") || driver.version.starts_with("5.");
   }
   return quirks;
 }
@@ -28,6 +31,8 @@ Quirks quirks_of_both(const Quirks& a, const Quirks& b) {
       .calls_kernels_with_locals = a.calls_kernels_with_locals && b.calls_kernels_with_locals,
       .shaped_copies_need_parents = a.shaped_copies_need_parents || b.shaped_copies_need_parents,
       .sub_buffers_may_overlap = a.sub_buffers_may_overlap && b.sub_buffers_may_overlap,
+      .ignores_origins = a.ignores_origins || b.ignores_origins,
+      .grids_collide = a.grids_collide || b.grids_collide,
       .queue_depth = std::min(a.queue_depth, b.queue_depth)};
 }
 

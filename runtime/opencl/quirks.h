@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
+#include <string>
 
 namespace clweave::opencl {
 
@@ -21,11 +21,22 @@ struct Quirks {
   bool shaped_copies_need_parents = true;
   /// Releasing a sub-buffer that overlaps another does not crash.
   bool sub_buffers_may_overlap = false;
+  /// A kernel that is given a sub-buffer sees the start of the parent.
+  bool ignores_origins = false;
+  /// It may abort when one kernel runs over two different grids at once.
+  bool grids_collide = false;
   /// An enqueue spins while its queue holds much more than this many unfinished commands.
   std::size_t queue_depth = ~std::size_t{0};
 };
 
-Quirks quirks_of(std::string_view platform_name, bool is_cpu);
+struct Driver {
+  std::string platform_name;
+  std::string version;
+  std::string device_version;
+  bool is_cpu;
+};
+
+Quirks quirks_of(const Driver& driver);
 
 /// What is right on either driver.
 Quirks quirks_of_both(const Quirks& a, const Quirks& b);

@@ -39,7 +39,9 @@ void KernelCosts::add_sample(Magnitude magnitude, Duration measured) {
   measured = std::max(measured, Duration(1));
   entry.cost = entry.awaits_first_sample ? measured : std::min(entry.cost, measured);
   entry.awaits_first_sample = false;
-  entry.is_measured = true;
+  entry.usual = entry.usual == Duration::zero()
+                    ? measured
+                    : std::min(measured, entry.usual * 9 / 8 + Duration(1));
 }
 
 void KernelCosts::start_round(Entry& entry) {

@@ -40,7 +40,8 @@ class KernelCosts {
   }
   /// Nothing until a launch of this magnitude has been timed.
   [[nodiscard]] std::optional<Duration> measured(Magnitude magnitude) const {
-    return entries_[magnitude].is_measured ? std::optional(entries_[magnitude].cost) : std::nullopt;
+    const Duration usual = entries_[magnitude].usual;
+    return usual != Duration::zero() ? std::optional(usual) : std::nullopt;
   }
   /// A launch is being timed, whether or not it wanted to be.
   void expect_sample(Magnitude magnitude);
@@ -48,12 +49,12 @@ class KernelCosts {
 
  private:
   struct Entry {
-    Duration cost{};  // Zero until first launched.
+    Duration cost{};   // Zero until first launched.
+    Duration usual{};  // Rises slowly, so that one disturbed launch moves no data.
     std::uint32_t surprises_seen = 0;
     std::uint8_t contended_launches = 0;  // Wraps, and each wrap starts a round of samples.
     std::uint8_t samples_owed = 0;
     bool awaits_first_sample = false;
-    bool is_measured = false;
   };
 
   void review(Magnitude magnitude, SamplingClimate climate);

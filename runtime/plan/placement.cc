@@ -12,6 +12,7 @@ constexpr std::size_t kMostLaunchesAhead = 512;
 constexpr Duration kCostOfTheUnknown = std::chrono::milliseconds(1);
 // From one device to the host, through a wake-up there, and on to the other.
 constexpr Duration kHandOver = std::chrono::microseconds(200);
+constexpr double kClearGain = 2;
 constexpr std::size_t kMovedInNanosecond = 8;
 
 Duration scaled(Duration time, double factor) {
@@ -66,10 +67,10 @@ std::optional<Placement> choose_device(std::span<const Offer> offers, const Fron
     return offer.load->total() >= lead || offer.load->count() >= kMostLaunchesAhead;
   };
   const auto end_on = [&](const Offer& offer) {
-    // Only a device that is running dry takes data from another, or chains would never settle.
-    if (offer.bytes_from_devices > least_moved && offer.load->total() > lead / 4)
-      return Duration::max();
-    const Duration cost = cost_of(offer, offers);
+    // Chains must settle: only a device that is running dry takes their data, and for a clear gain.
+    const bool takes_data = offer.bytes_from_devices > least_moved;
+    if (takes_data && offer.load->total() > lead / 4) return Duration::max();
+    const Duration cost = scaled(cost_of(offer, offers), takes_data ? kClearGain : 1);
     Duration free = offer.load->total();
     if (is_full(offer) && ready == Duration()) free += scaled(cost, offer.occupancy * waiting);
     return std::max(free, ready + time_to_fetch(offer)) + cost +
@@ -81,7 +82,8 @@ std::optional<Placement> choose_device(std::span<const Offer> offers, const Fron
   if (is_full(best)) return std::nullopt;
   // Two launches of unknown length fill a device, in case they are very long there.
   const Duration weight = best.measured.value_or(std::max(cost_of(best, offers), lead / 2));
-  return Placement{best.device, std::max(scaled(weight, best.occupancy), Duration(1))};
+  return Placement{best.device, std::max(scaled(weight, best.occupancy), Duration(1)),
+                   best.occupancy == 1};
 }
 
 }  // namespace clweave::plan

@@ -70,6 +70,7 @@ struct Placement {
   DeviceId device;
   /// To add to its load. Zero for a short launch.
   Duration weight;
+  bool fills_device = false;
 };
 
 /// Picks the device on which a launch would end first. If that one has work enough, it picks none:
