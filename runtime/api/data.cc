@@ -41,7 +41,7 @@ Runtime::View Runtime::create_image(std::string_view name, const Range& extent,
       format.image_channel_order,
       format.image_channel_data_type};
   const auto most = opencl::largest_image(device, shape.dimensions);
-  if (most[0] == 0) api::misuse("image \"", name, "\": ", device.name, " has no images");
+  if (most[0] == 0) api::misuse("image \"", name, "\": a device of this runtime has no images");
   for (std::size_t axis = 0; axis < most.size(); ++axis) {
     if (shape.extent[axis] != 0 && shape.extent[axis] <= most[axis]) continue;
     api::misuse("image \"", name, "\": expected 1 to ", most[axis], " pixels along axis ", axis,

@@ -212,6 +212,7 @@ class Executor {
   /// Launches that wait for a device to have room, oldest first.
   std::deque<HeldTask*> unplaced_;
   std::vector<std::uint64_t> early_runners_;
+  std::vector<std::uint64_t> placed_loops_;
   std::uint64_t weighed_count_ = 0;
   /// Signalled once no task up to `first_awaited_` is held.
   std::condition_variable held_changed_;

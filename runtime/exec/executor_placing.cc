@@ -132,7 +132,7 @@ bool Executor::choose_device(HeldTask& held, const Needs& needs) {
   Launch* launch = task.launch();
   if (is_tied_to_first_device(task)) return true;
   if (task.device != kAnyDevice) {
-    device = task.device;
+    device = static_cast<std::uint8_t>(task.device);
   } else if (launch == nullptr) {
     if (task.command()->reach == Command::Reach::either_side) {
       device = device_for_command(task, needs, sites_.size());
@@ -163,7 +163,9 @@ bool Executor::choose_device(HeldTask& held, const Needs& needs) {
 
 void Executor::lodge(HeldTask& held, const Needs& needs) {
   Task& task = held.task;
-  const Residency::Client client{held.number, /*may_wait=*/held.loop == 0};
+  std::erase_if(placed_loops_, [this](std::uint64_t number) { return !held_.is_held(number); });
+  const Residency::Client client{held.number, /*may_wait=*/held.loop == 0 && placed_loops_.empty()};
+  if (task.command() != nullptr && task.command()->round) placed_loops_.push_back(held.number);
   const std::vector<Lodging> lodgings =
       lodgings_for(task, needs, sites_, held.demand.device, residency_, is_tight_);
   // Those that are there come first, so that none of them makes room for another.

@@ -50,14 +50,14 @@ HeldTask& HeldTasks::hold(Task& task, std::uint64_t number, const plan::Demand& 
 void HeldTasks::block(HeldTask& task, std::span<HeldTask* const> blockers) {
   task.blockers = blockers.size();
   for (HeldTask* blocker : blockers) blocker->dependants.push_back(&task);
-  if (blockers.empty()) ready_.push_back(&task);
+  if (blockers.empty()) make_ready(task);
 }
 
 void HeldTasks::resolve(HeldTask& task, const plan::Frontier& stamps,
                         const plan::Planner& planner) {
   for (HeldTask* dependant : task.dependants) {
     follow_stamps(stamps, dependant->demand);
-    if (--dependant->blockers == 0) ready_.push_back(dependant);
+    if (--dependant->blockers == 0) make_ready(*dependant);
   }
   for (const Use& use : task.task.uses) {
     for (const plan::Stamp stamp : stamps) use.contents->once_held_users.add(stamp);
@@ -71,9 +71,10 @@ void HeldTasks::resolve(HeldTask& task, const plan::Frontier& stamps,
 }
 
 HeldTask* HeldTasks::take_ready() {
-  if (ready_.empty()) return nullptr;
-  HeldTask* task = ready_.front();
-  ready_.pop_front();
+  std::deque<HeldTask*>& line = placed_.empty() ? ready_ : placed_;
+  if (line.empty()) return nullptr;
+  HeldTask* task = line.front();
+  line.pop_front();
   return task;
 }
 

@@ -104,8 +104,12 @@ class HeldTasks {
   }
 
  private:
+  void make_ready(HeldTask& task) { (task.is_placed ? placed_ : ready_).push_back(&task); }
+
   std::map<std::uint64_t, HeldTask> tasks_;
   std::deque<HeldTask*> ready_;
+  /// Ready too. They go first, as each keeps memory from the tasks that are placed after it.
+  std::deque<HeldTask*> placed_;
   std::unordered_map<std::uint64_t, plan::Frontier> issued_;  // Until they have finished.
   std::size_t next_sweep_ = 0;
 };

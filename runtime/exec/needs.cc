@@ -99,7 +99,8 @@ std::string obstacle_of_size(const Needs& needs, const Site& site) {
     text.append(" of buffer \"").append(need.layout->name) += '"';
   }
   return text + "), and the memory budget of " + site.device.name + " is " +
-         std::to_string(site.budget) + "; give it smaller slices";
+         std::to_string(site.budget) +
+         "; raise memory_budget, or outside a loop give it smaller slices";
 }
 
 std::string obstacle_on(const opencl::Device& device, const Task& launch,

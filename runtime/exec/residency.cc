@@ -147,13 +147,18 @@ std::vector<std::uint64_t> Residency::held_users_of(const Copy& copy) const {
 // If nothing more can go, the device goes over its budget and the driver has the last word.
 void Residency::make_room(Client client, plan::DeviceId device, std::size_t bytes) {
   std::list<Copy*>& line = tenants_[device].line;
-  for (auto next = line.begin(); next != line.end() && room_on(device) < bytes;) {
-    Copy& copy = **next++;
-    const bool must_stay = copy.last_task == client.number || copy.is_kept ||
-                           is_mapped(*copy.owner) ||
-                           (!client.may_wait && !held_users_of(copy).empty());
-    if (!must_stay) evict(copy);
-  }
+  const auto evict_oldest = [&](bool even_if_used) {
+    for (auto next = line.begin(); next != line.end() && room_on(device) < bytes;) {
+      Copy& copy = **next++;
+      const bool must_stay = copy.last_task == client.number || copy.is_kept ||
+                             is_mapped(*copy.owner) ||
+                             (!even_if_used && !held_users_of(copy).empty());
+      if (!must_stay) evict(copy);
+    }
+  };
+  // A held user may be slow, and all later copies would wait for it.
+  evict_oldest(/*even_if_used=*/false);
+  if (client.may_wait) evict_oldest(/*even_if_used=*/true);
 }
 
 void Residency::evict(Copy& copy) {
@@ -189,11 +194,7 @@ void Residency::bring(Copy& to, Runs runs) {
     lanes_.counters().bytes_migrated += size_of(far);
   }
   // One fill for a new buffer is cheaper than one for each slice.
-  const ByteRange range = to.range();
-  if (size_of(runs) != range.size() && to.windows.size() <= 1 &&
-      runs_where(spread, {&range, 1}, std::not_fn(&Holders::are_zeros)).empty()) {
-    runs = {range};
-  }
+  if (!spread.is_written && to.windows.size() <= 1) runs = {to.range()};
   move_in(to, runs, "fetch ");
 }
 
@@ -220,6 +221,7 @@ void Residency::move_in(Copy& to, std::span<const ByteRange> runs, const char* v
 }
 
 void Residency::note_write(Copy& copy, ByteRange bytes) {
+  copy.owner->is_written = true;
   copy.owner->holders.update(bytes, [&](Holders& holders) { holders = {false, {&copy}}; });
 }
 

@@ -28,7 +28,7 @@ class Residency {
   /// The task for which copies are made.
   struct Client {
     std::uint64_t number;
-    /// A loop's own task must not wait for storage, which the loop itself may hold.
+    /// No task may wait for storage that a loop holds, as the loop may come to need that task.
     bool may_wait;
   };
 

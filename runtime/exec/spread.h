@@ -72,6 +72,7 @@ struct Spread {
   Layout layout;
   std::map<std::tuple<plan::DeviceId, std::size_t, std::size_t>, Copy> copies;
   graph::IntervalMap<Holders> holders;
+  bool is_written = false;
 };
 
 }  // namespace clweave::exec

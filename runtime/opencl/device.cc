@@ -56,6 +56,13 @@ std::size_t alignment_of(cl_device_id device, const Quirks& quirks) {
   return property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT;
 }
 
+// PoCL puts a sub-device's parent in the context, and then aborts on a command with an image.
+bool can_use_images(cl_device_id device, cl_context context) {
+  const auto listed = info_list<cl_device_id>(clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  return property<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE &&
+         std::ranges::count(listed, device) != 0;
+}
+
 // A platform whose hardware is missing answers with an error, which must not hide the others.
 std::vector<cl_device_id> all_devices() {
   // Drivers start up in their first call, and PoCL shows a second thread no devices meanwhile.
@@ -101,7 +108,8 @@ auto merit_of(cl_device_id device) {
   if (found.empty()) {
     message += "was found";
   } else {
-    message += "matches \"" + std::string(wanted) + "\"; this machine has";
+    message += "matches \"" + std::string(wanted) +
+               "\" (expected as in gpu, gpu,cpu or cpu:1+3); this machine has";
     for (cl_device_id device : found) {
       message += "\n  " + name_of(device) + " (" + platform_name_of(device) + ")";
     }
@@ -171,6 +179,7 @@ Device::Device(cl_device_id device, cl::Context context)
       has_out_of_order_queue(
           (property<cl_command_queue_properties>(id, CL_DEVICE_QUEUE_PROPERTIES) &
            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0),
+      has_images(can_use_images(id, this->context.get())),
       compute_units(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
       max_group_size(property<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       max_group_extent(info_list<std::size_t>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES)),
@@ -234,6 +243,7 @@ Device common_ground(std::span<const Device> devices) {
   for (const Device& device : devices) {
     common.alignment = std::max(common.alignment, device.alignment);
     common.has_out_of_order_queue &= device.has_out_of_order_queue;
+    common.has_images &= device.has_images;
     common.quirks = quirks_of_both(common.quirks, device.quirks);
   }
   return common;

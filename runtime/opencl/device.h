@@ -29,6 +29,7 @@ struct Device {
   /// Of a sub-buffer's start, in bytes.
   std::size_t alignment;
   bool has_out_of_order_queue;
+  bool has_images;
   std::size_t compute_units;
   std::size_t max_group_size;
   std::vector<std::size_t> max_group_extent;

@@ -34,7 +34,7 @@ std::size_t channels_of(cl_channel_order order) {
 }  // namespace
 
 std::array<std::size_t, 3> largest_image(const Device& device, unsigned dimensions) {
-  if (info<cl_bool>(clGetDeviceInfo, device.id, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return {};
+  if (!device.has_images) return {};
   const auto limit = [&](cl_device_info what) {
     return info<std::size_t>(clGetDeviceInfo, device.id, what);
   };

@@ -17,8 +17,9 @@ Quirks quirks_of(const Driver& driver) {
   } else if (driver.platform_name == "Portable Computing Language" && driver.is_cpu) {
     quirks.starts_unflushed = quirks.calls_kernels_with_locals = true;
     quirks.sub_buffers_may_overlap = true;
-    quirks.grids_collide = driver.version.starts_with("4.") || driver.version.starts_with("5.");
   }
+  quirks.grids_collide = driver.device_version.find("PoCL") != std::string::npos &&
+                         (driver.version.starts_with("4.") || driver.version.starts_with("5."));
   return quirks;
 }
 

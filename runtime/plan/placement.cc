@@ -1,5 +1,7 @@
 #include "runtime/plan/placement.h"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include <algorithm>
 
 namespace clweave::plan {
@@ -44,10 +46,10 @@ void Load::note_issue(std::uint64_t task, Stamp stamp) {
 
 Duration Load::until(const Frontier& tasks) const {
   Duration before = total_;
-  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    const Stamp stamp = entry->stamp.value_or(Stamp());
+  for (const Entry& entry : boost::adaptors::reverse(entries_)) {
+    const Stamp stamp = entry.stamp.value_or(Stamp());
     if (stamp.sequence != 0 && tasks.on(stamp.lane) >= stamp.sequence) break;
-    before -= entry->weight;
+    before -= entry.weight;
   }
   return before;
 }

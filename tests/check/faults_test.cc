@@ -174,7 +174,8 @@ TEST_F(Source, PerItemTakesCountsAndPitches) {
 }
 
 TEST_F(Source, ARecordingIsCheckedLaunchByLaunch) {
-  const Graph graph = rt.record("step", [&](Recorder& r, Param<int> from, Slot<int> into) {
+  const Graph graph = rt.record("step", [&](Recorder& r, const Param<int>& from,
+                                            const Slot<int>& into) {
     const auto between = r.scratch<int>("between", 64);
     r.launch(move, {64}, read(a).per_item(), overwrite(between).per_item(), 0, 0, kNone, kNone);
     r.launch(move, {63}, read(between).per_item(), write(into).per_item(), from, 0, kNone, kNone);

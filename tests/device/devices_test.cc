@@ -122,7 +122,7 @@ TEST_F(TwoDevices, ASamplerAndANativeTaskGetTheirDevicesObjects) {
 
 TEST_F(TwoDevices, ARecordingSpansThemAndLoopsOnTheFirst) {
   const auto flag = rt.buffer<int>("flag", 1);
-  const Graph step = rt.record("step", [&](Recorder& r, Param<int> value) {
+  const Graph step = rt.record("step", [&](Recorder& r, const Param<int>& value) {
     const auto between = r.scratch<int>("between", kTile);
     r.launch(program.kernel("set").on(0), {kTile}, overwrite(between), value);
     r.launch(program.kernel("add").on(1), {kTile}, read(between), read_write(b));
@@ -134,6 +134,19 @@ TEST_F(TwoDevices, ARecordingSpansThemAndLoopsOnTheFirst) {
   EXPECT_EQ(rt.replay_while(flag, 3, step, 10).get(), 3);
   rt.replay(step, 100);
   EXPECT_EQ(rt.download(b.slice(0, 4)).get(), all(131));
+}
+
+TEST(Devices, AnImageOnASubDeviceWorksOrIsRefused) {
+  Options options;
+  options.devices = "cpu:1";
+  Runtime rt(options);
+  try {
+    const auto image = rt.image<int>("photo", {2, 2}, {CL_R, CL_SIGNED_INT32});
+    rt.upload(image, all(7));
+    EXPECT_EQ(rt.download(image).get(), all(7));
+  } catch (const Error& error) {
+    EXPECT_THAT(error.what(), mentions("photo", "no images"));
+  }
 }
 
 TEST(Devices, TheTimelineAndTheGraphNameThem) {
@@ -234,6 +247,36 @@ TEST(Budget, ItTakesHoldInMidRunWithTasksHeldAndRunning) {
   latch.open();
   for (int i = 0; i < 8; ++i) EXPECT_EQ(bench.get(more[i].slice(5, 4)), all(i));
   EXPECT_EQ(bench.get(second.slice(0, 3)), (Ints{57, 2, 4}));
+}
+
+TEST(Budget, LaterTasksDoNotStarveALoop) {
+  Bench bench(with_budget(3));
+  std::vector<Buffer<int>> tiles(6);
+  for (Buffer<int>& tile : tiles) tile = bench.rt.buffer<int>("tile", kTile);
+  const auto flag = bench.rt.buffer<int>("flag", 1);
+  const Kernel set = bench.program.kernel("set");
+  const Graph step = bench.rt.record("step", [&](Recorder& r) {
+    r.launch(set, Range{256}.local(32), write(tiles[0]), 7);
+    r.launch(set, {1}, write(flag), 1);
+  });
+  bench.rt.fill(flag, 1);
+  const auto rounds = bench.rt.replay_while(flag, 5, step);
+  for (int i = 1; i < 6; ++i) bench.rt.launch(set, {kTile}, overwrite(tiles[i]), i);
+  EXPECT_EQ(rounds.get(), 5);
+  EXPECT_EQ(bench.get(tiles[0].slice(0, 4)), all(7));
+  EXPECT_EQ(bench.get(tiles[5].slice(0, 4)), all(5));
+}
+
+TEST(Budget, AWaitingNativeTaskHoldsBackOnlyItsDependants) {
+  Bench bench(with_budget(3));
+  std::vector<Buffer<int>> tiles(8);
+  for (Buffer<int>& tile : tiles) tile = bench.rt.buffer<int>("tile", kTile);
+  Latch latch;
+  bench.rt.native("slow", write(tiles[0]),
+                  [opened = latch.opened()](cl_command_queue, cl_mem) { opened.wait(); });
+  for (int i = 1; i < 8; ++i)
+    bench.rt.launch(bench.program.kernel("set"), {kTile}, overwrite(tiles[i]), i);
+  EXPECT_EQ(bench.get(tiles[7].slice(0, 4)), all(7));
 }
 
 TEST(Budget, ItCostsNothingUntilItIsNeeded) {
