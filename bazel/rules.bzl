@@ -17,7 +17,8 @@ _LIBRARY_COPTS = _COPTS + select({
 })
 
 def clweave_library(name, **kwargs):
-    native.cc_library(name = name, copts = _LIBRARY_COPTS, **kwargs)
+    # As a target of `//...` it would also be compiled a second time, for a shared form.
+    native.cc_library(name = name, copts = _LIBRARY_COPTS, tags = ["manual"], **kwargs)
 
 def clweave_layer(name, deps, used_by):
     """One folder of runtime/, visible to the named layers above it and to the tests."""

@@ -91,10 +91,10 @@ plan::Duration time_to_move(std::size_t bytes) {
 Task copy_task(const opencl::Device& device, std::string name, const Region& from,
                const Region& to) {
   const std::size_t rows = from.rows;
-  const auto enqueue = [rows, from_pitch = from.pitch, to_pitch = to.pitch](
+  const auto enqueue = [rows, quirks = device.quirks, from_pitch = from.pitch, to_pitch = to.pitch](
                            Uses uses, const opencl::Enqueue& queue) {
     opencl::copy(queue, end_of(uses[0], from_pitch), end_of(uses[rows], to_pitch),
-                 uses[0].bytes.size(), rows);
+                 uses[0].bytes.size(), rows, quirks);
   };
   Task task({.name = std::move(name),
              .reach = Command::Reach::either_side,

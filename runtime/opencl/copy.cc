@@ -1,6 +1,7 @@
 #include "runtime/opencl/copy.h"
 
 #include <array>
+#include <utility>
 
 namespace clweave::opencl {
 namespace {
@@ -66,26 +67,38 @@ bool has_room_for_pitch(const CopyEnd& end, std::size_t rows) {
          rows * end.pitch <= info<std::size_t>(clGetMemObjectInfo, end.memory, CL_MEM_SIZE);
 }
 
-// The rectangle comes second, so that the event's times are those of nearly all the work.
-void copy_last_row_apart(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to,
-                         std::size_t row_bytes, std::size_t rows) {
-  const auto last_row = [&](CopyEnd end) {
-    end.offset += (rows - 1) * end.pitch;
-    return end;
-  };
-  Event row;
-  copy_row({enqueue.queue, enqueue.after, &row()}, last_row(from), last_row(to), row_bytes);
-  copy_rows({enqueue.queue, {&row(), 1}, enqueue.event}, from, to, {row_bytes, rows - 1, 1});
+// Copies the rows past the first `together` one by one. The rest come last, so that the event's
+// times are those of nearly all the work.
+void copy_last_rows_apart(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to,
+                          std::size_t row_bytes, std::size_t rows, std::size_t together) {
+  Event previous;
+  auto after = enqueue.after;
+  for (std::size_t row = together; row < rows; ++row) {
+    const auto row_of = [row](CopyEnd end) {
+      end.offset += row * end.pitch;
+      return end;
+    };
+    Event copied;
+    copy_row({enqueue.queue, after, &copied()}, row_of(from), row_of(to), row_bytes);
+    previous = std::move(copied);
+    after = {&previous(), 1};
+  }
+  const Enqueue last{enqueue.queue, after, enqueue.event};
+  if (together == 1) return copy_row(last, from, to, row_bytes);
+  copy_rows(last, from, to, {row_bytes, together, 1});
 }
 
 }  // namespace
 
 void copy(const Enqueue& enqueue, const CopyEnd& from, const CopyEnd& to, std::size_t row_bytes,
-          std::size_t rows) {
+          std::size_t rows, const Quirks& quirks) {
   if (from.image != nullptr || to.image != nullptr) return copy_image(enqueue, from, to);
   if (rows == 1) return copy_row(enqueue, from, to, row_bytes);
+  if (quirks.ignores_host_pitch && (from.host != nullptr || to.host != nullptr)) {
+    return copy_last_rows_apart(enqueue, from, to, row_bytes, rows, 1);
+  }
   if (!has_room_for_pitch(from, rows) || !has_room_for_pitch(to, rows)) {
-    return copy_last_row_apart(enqueue, from, to, row_bytes, rows);
+    return copy_last_rows_apart(enqueue, from, to, row_bytes, rows, rows - 1);
   }
   copy_rows(enqueue, from, to, {row_bytes, rows, 1});
 }

@@ -13,6 +13,7 @@ Quirks quirks_of(const Driver& driver) {
     quirks.shaped_copies_need_parents = false;
     quirks.queue_depth = 896;
   } else if (driver.device_version.find("pocl-remote") != std::string::npos) {
+    quirks.ignores_host_pitch = true;
     quirks.ignores_origins = driver.version.starts_with("5.") || driver.version.starts_with("6.");
   } else if (driver.platform_name == "Portable Computing Language" && driver.is_cpu) {
     quirks.starts_unflushed = quirks.calls_kernels_with_locals = true;
@@ -34,6 +35,7 @@ Quirks quirks_of_both(const Quirks& a, const Quirks& b) {
       .sub_buffers_may_overlap = a.sub_buffers_may_overlap && b.sub_buffers_may_overlap,
       .ignores_origins = a.ignores_origins || b.ignores_origins,
       .grids_collide = a.grids_collide || b.grids_collide,
+      .ignores_host_pitch = a.ignores_host_pitch || b.ignores_host_pitch,
       .queue_depth = std::min(a.queue_depth, b.queue_depth)};
 }
 

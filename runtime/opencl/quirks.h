@@ -5,7 +5,8 @@
 
 namespace clweave::opencl {
 
-/// Where drivers differ in ways that they do not report. The defaults are right on any driver.
+/// Where drivers differ in ways that they do not report. The defaults are right on any driver that
+/// follows the specification.
 struct Quirks {
   /// Commands start promptly without `clFlush`.
   bool starts_unflushed = false;
@@ -25,6 +26,8 @@ struct Quirks {
   bool ignores_origins = false;
   /// It may abort when one kernel runs over two different grids at once.
   bool grids_collide = false;
+  /// A rectangular read or write packs the host's rows, whatever their pitch.
+  bool ignores_host_pitch = false;
   /// An enqueue spins while its queue holds much more than this many unfinished commands.
   std::size_t queue_depth = ~std::size_t{0};
 };
